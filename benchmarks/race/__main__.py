@@ -1,0 +1,117 @@
+"""Race this product against its peers: same split, same budget, one at a time.
+
+TABLES holds manifest.csv (name, task, target) and a NAME.csv.gz or NAME.csv for each row.
+Results accumulate in WORK/results.jsonl, so a peer needs measuring only once per machine.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+from entrants import ENTRANTS, ENVIRONMENTS
+from sklearn.model_selection import train_test_split
+
+MEASURES = ["error", "fit_seconds", "one_row_ms", "rows_per_second", "model_mb", "peak_mb"]
+
+
+def interpreter(environment: str | None, work: Path) -> str:
+    """The Python of an entrant's environment, which is built on first use."""
+    if environment is None:
+        return sys.executable
+    home = work / "envs" / environment
+    if not home.exists():
+        subprocess.run(["uv", "venv", "-q", "--python", "3.11", home], check=True)
+    subprocess.run(["uv", "pip", "install", "-q", "-p", home, *ENVIRONMENTS[environment]], check=True)
+    return str(shutil.which("python", path=home / ("Scripts" if os.name == "nt" else "bin")))
+
+
+def write_split(source: Path, target: str, task: str, folder: Path) -> None:
+    table = pd.read_csv(source, dtype=str, keep_default_na=False)
+    strata = None if task == "regression" else table[target]
+    train, test = train_test_split(table, test_size=1 / 3, random_state=0, stratify=strata)
+    train.to_csv(folder / "train.csv", index=False)
+    test.to_csv(folder / "test.csv", index=False)
+
+
+def run_and_watch(command: list[str], folder: Path, limit_seconds: float) -> float:
+    """Run a command to its end or the limit; return the peak resident MB of its process tree."""
+    variables = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    with (folder / "log.txt").open("w") as log:
+        process = psutil.Popen(command, stdout=log, stderr=log, env=variables, cwd=folder)
+    peak, deadline = 0, time.monotonic() + limit_seconds
+    while process.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            tree = [*process.children(recursive=True), process]
+            peak = max(peak, sum(member.memory_info().rss for member in tree))
+            if time.monotonic() > deadline:
+                for member in tree:
+                    member.kill()
+        time.sleep(0.25)
+    return peak / 1e6
+
+
+def run_heat(python: str, entrant: str, table: Any, tables: Path, seconds: float) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_split(next(tables.glob(f"{table.name}.csv*")), table.target, table.task, folder)
+        heat = str(Path(__file__).resolve().with_name("heat.py"))
+        command = [python, heat, entrant, name, table.target, table.task, str(seconds)]
+        peak_mb = run_and_watch(command, folder, limit_seconds=4 * seconds + 120)
+        if not (folder / "result.json").exists():
+            return {"failure": (folder / "log.txt").read_text()[-500:] or "timed out"}
+        return json.loads((folder / "result.json").read_text()) | {"peak_mb": peak_mb}
+
+
+def print_standings(results: pd.DataFrame) -> None:
+    latest = results.drop_duplicates(["table", "entrant", "seconds"], keep="last")
+    latest = latest.assign(runner=latest.entrant + " " + latest.seconds.map("{:g} s".format))
+    by_table = latest.set_index(["table", "runner"]).reindex(columns=MEASURES).sort_index()
+    print(by_table.to_string(float_format="{:.5g}".format))
+    runners = sorted(latest.runner.unique())
+    for ours in (runner for runner in runners if runner.startswith("automl")):
+        for peer in (runner for runner in runners if not runner.startswith("automl")):
+            ratios = (by_table.xs(ours, level=1) / by_table.xs(peer, level=1)).dropna()
+            means = np.exp(np.log(ratios).mean())
+            wins = f"lower error on {(ratios.error < 1).sum()} of {len(ratios)} tables"
+            print(f"\n{ours} over {peer}: {wins}; geometric mean ratios")
+            print("  " + ", ".join(f"{name} {ratio:.3f}" for name, ratio in means.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmarks/race", description=__doc__)
+    parser.add_argument("tables", type=Path)
+    parser.add_argument("--entrants", nargs="*", choices=ENTRANTS, default=list(ENTRANTS))
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
+    parser.add_argument("--time", type=float, default=60)
+    parser.add_argument("--work", type=Path, default=Path(".race"))
+    arguments = parser.parse_args()
+
+    manifest = pd.read_csv(arguments.tables / "manifest.csv")
+    if arguments.only:
+        manifest = manifest[manifest.name.isin(arguments.only)]
+    work = arguments.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    for entrant in arguments.entrants:
+        python = interpreter(ENTRANTS[entrant].environment, work)
+        for table in manifest.itertuples():
+            result = {"table": table.name, "entrant": entrant, "seconds": arguments.time}
+            result |= run_heat(python, entrant, table, arguments.tables, arguments.time)
+            print(json.dumps(result), file=sys.stderr, flush=True)
+            with (work / "results.jsonl").open("a") as file:
+                print(json.dumps(result), file=file)
+    print_standings(pd.read_json(work / "results.jsonl", lines=True))
+
+
+if __name__ == "__main__":
+    main()
