@@ -1,0 +1,24 @@
+"""Turn a table into a tuned, explained model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from automl.core.errors import AutoMLError
+    from automl.estimators import AutoMLClassifier, AutoMLRegressor, fit, load
+    from automl.families.custom import custom_family
+
+__all__ = ["AutoMLClassifier", "AutoMLError", "AutoMLRegressor", "custom_family", "fit", "load"]
+
+_HOMES = {"AutoMLError": "automl.core.errors", "custom_family": "automl.families.custom"}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `automl --help` and `automl predict` never import the training libraries.
+    if name not in __all__:
+        raise AttributeError(f"module 'automl' has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, "automl.estimators")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

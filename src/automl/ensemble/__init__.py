@@ -1,0 +1,1 @@
+"""From trials to one predictor: the blend, its threshold and its honest estimate."""

@@ -1,0 +1,1 @@
+"""SHAP values of the fitted predictor, in the user's own columns."""

@@ -1,0 +1,1 @@
+"""The ColumnTransformers that turn a table into the view that a model needs."""

@@ -1,0 +1,1 @@
+"""Learning algorithms that no library we depend on has."""

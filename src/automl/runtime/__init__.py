@@ -1,0 +1,1 @@
+"""The fitted predictor and its file: plain data in, predictions out. No training code."""

@@ -1,0 +1,1 @@
+"""The survey's flowchart as data: traits in, candidates with reasons out."""
