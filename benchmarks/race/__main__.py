@@ -32,7 +32,9 @@ def interpreter(environment: str | None, work: Path) -> str:
     home = work / "envs" / environment
     if not home.exists():
         subprocess.run(["uv", "venv", "-q", "--python", "3.11", home], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "-p", home, *ENVIRONMENTS[environment]], check=True)
+    subprocess.run(
+        ["uv", "pip", "install", "-q", "-p", home, *ENVIRONMENTS[environment]], check=True
+    )
     return str(shutil.which("python", path=home / ("Scripts" if os.name == "nt" else "bin")))
 
 

@@ -73,7 +73,9 @@ class Options:
         Spec(
             "Seconds for the whole fit; none turns the clock off.",
             "a positive number of seconds, or None",
-            lambda value: value is None or (isinstance(value, Real) and 0 < float(value) < math.inf),
+            lambda value: (
+                value is None or (isinstance(value, Real) and 0 < float(value) < math.inf)
+            ),
             "number",
             flag="--time",
         ),
@@ -114,7 +116,9 @@ class Options:
         Spec(
             "The seed; none draws one.",
             "a whole number from 0, or None",
-            lambda value: value is None or (isinstance(value, Integral) and 0 <= int(value) < 2**32),
+            lambda value: (
+                value is None or (isinstance(value, Integral) and 0 <= int(value) < 2**32)
+            ),
             "number",
             flag="--seed",
         ),

@@ -21,6 +21,11 @@ _CLASSES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
 
 
+def _fields_of(value: Any) -> dict[str, Any]:
+    """The stored state, which leaves out whatever a cached property has worked out since."""
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
 @dataclass_transform(frozen_default=True)
 def plain(tag: str) -> Callable[[type[T]], type[T]]:
     """Make a class a frozen dataclass that can be stored under `tag`."""
@@ -30,6 +35,7 @@ def plain(tag: str) -> Callable[[type[T]], type[T]]:
         if _CLASSES.setdefault(tag, made) is not made:
             raise TypeError(f"The tag {tag!r} is taken.")
         _TAGS[made] = tag
+        made.__getstate__ = _fields_of  # type: ignore[method-assign, assignment]
         return made
 
     return register
@@ -57,7 +63,7 @@ def flatten(root: object) -> tuple[Any, list[Blob]]:
         if id(value) in numbers:
             return {"same": numbers[id(value)]}
         tag = _TAGS[type(value)]
-        content = {field.name: visit(getattr(value, field.name)) for field in fields(value)}
+        content = {name: visit(item) for name, item in _fields_of(value).items()}
         numbers[id(value)] = len(numbers)
         return {"tag": tag, "fields": content}
 

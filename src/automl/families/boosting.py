@@ -1,0 +1,92 @@
+"""What the boosters share: sizing to the time allowed, knowing when to stop, and stages."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl.core.arrays import Array
+from automl.families.distributions import one_of
+from automl.families.family import Space, Workload
+from automl.families.job import Job
+from automl.families.stages import Stages, checkpoints
+from automl.runtime.trees import Trees
+
+MOST_ROUNDS = 3000
+TWEEDIE_POWER = 1.5
+_CHECK_EVERY = 4
+
+
+def round_seconds(work: Workload, extra_features: int = 0) -> float:
+    """LightGBM's time for one round on one core."""
+    per_tree = 6e-5 + (work.rows + 3000) * (work.width + extra_features + 25) * 1.6e-9
+    return per_tree * work.traits.n_outputs
+
+
+def rate_for(work: Workload, slowness: float = 1.0, extra_features: int = 0) -> float:
+    """The lowest learning rate at which boosting should still converge in the time allowed."""
+    rounds = work.seconds / (slowness * round_seconds(work, extra_features))
+    return round(float(np.clip(30 / rounds, 0.03, 0.25)), 3)
+
+
+def generated_space(work: Workload) -> Space:
+    """The preprocessing settings that are worth tuning for a booster."""
+    space = {"prep.arithmetic": one_of(0, 20, 60), "prep.crosses": one_of(0, 10, 40)}
+    if work.traits.most_levels > 32:
+        space["prep.smoothing"] = one_of(2.0, 10.0, 50.0)
+    return space
+
+
+class Patience:
+    """Says when a booster has had enough rounds.
+
+    The settings "rounds" and "patience" overrule the limit and the wait for a better loss.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.limit = job.rounds or job.params.get("rounds", MOST_ROUNDS)
+        self.given_wait = job.params.get("patience")
+        self.wait = self.given_wait or 10 + 1.5 / job.params.get("learning_rate", 0.1)
+        self.best_loss, self.best_round, self.last_round = math.inf, 0, 0
+
+    def is_enough(self, rounds: int, validation_loss: Callable[[], float]) -> bool:
+        self.last_round = rounds
+        if rounds >= self.limit or self.job.is_late():
+            return True
+        if self.job.valid is None or (rounds % _CHECK_EVERY and not self.given_wait):
+            return False
+        if (loss := validation_loss()) < self.best_loss - 1e-6:
+            self.best_loss, self.best_round = loss, rounds
+        # Going on well past this fold's best leaves room for a round that suits all folds.
+        return rounds - self.best_round >= self.wait + (0 if self.given_wait else rounds / 8)
+
+    def stages(self, n_rounds: int) -> tuple[int, ...]:
+        if self.given_wait and self.best_round:
+            return (min(self.best_round, n_rounds),)
+        return checkpoints(n_rounds)
+
+
+def library_settings(job: Job) -> dict[str, object]:
+    return {key: value for key, value in job.params.items() if key not in ("rounds", "patience")}
+
+
+@dataclass
+class BoostedTrees(Stages):
+    rounds: tuple[int, ...]
+    trees: Trees
+
+    @staticmethod
+    def of(trees: Trees, patience: Patience) -> "BoostedTrees":
+        return BoostedTrees(patience.stages(len(trees.roots) // len(trees.bias)), trees)
+
+    def at(self, stage: int) -> Trees:
+        return self.trees.first(self.rounds[stage] * len(self.trees.bias))
+
+    def scores(self, x: Array) -> Iterator[Array]:
+        total, start = self.trees.bias, 0
+        for rounds in self.rounds:
+            stop = rounds * len(self.trees.bias)
+            total, start = total + self.trees.partial(x, start, stop), stop
+            yield total

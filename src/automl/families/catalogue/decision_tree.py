@@ -1,0 +1,60 @@
+"""A single CART tree."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from automl.families.distributions import whole
+from automl.families.family import Family, Start
+from automl.families.job import Job
+from automl.families.tree_export import from_scikit_learn
+from automl.features.spec import READABLE
+from automl.runtime.outputs import LogOdds
+from automl.runtime.steps import Chain, Step
+
+
+def _fit(job: Job) -> Any:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    kind = DecisionTreeRegressor if job.is_regression else DecisionTreeClassifier
+    return job.fitted(kind(random_state=job.seed, monotonic_cst=job.monotone, **job.params))
+
+
+def _export(tree: Any, job: Job) -> Step:
+    trees = from_scikit_learn([tree])
+    return trees if job.is_regression else Chain((trees, LogOdds(floor=0.01 / job.n_classes)))
+
+
+FAMILIES = [
+    Family(
+        name="decision_tree",
+        title="Decision tree (CART)",
+        abilities=frozenset(
+            {
+                "missing",
+                "weights",
+                "monotone",
+                "nonlinear",
+                "large",
+                "interpretable",
+                "probabilities",
+            }
+        ),
+        complexity="np log n",
+        view=replace(READABLE, numbers="trees", categories="one_hot"),
+        fit=_fit,
+        export=_export,
+        starts=lambda work: [
+            Start(
+                85, {"max_leaf_nodes": 12, "min_samples_leaf": int(np.clip(work.rows // 50, 1, 20))}
+            )
+        ],
+        space=lambda work: {
+            "max_leaf_nodes": whole(2, max(32, 2 * work.traits.n_classes), log=True),
+            "min_samples_leaf": whole(1, work.rows // 10, log=True),
+        },
+        seconds=lambda work: 0.01 + 3e-7 * work.rows * work.dense_width,
+        otherwise="one tree is for reading; forests and boosters predict better",
+    )
+]

@@ -1,0 +1,135 @@
+"""LightGBM: the workhorse, and the booster that gets the generated features."""
+
+from typing import Any
+
+import numpy as np
+
+from automl.families.boosting import (
+    TWEEDIE_POWER,
+    BoostedTrees,
+    Patience,
+    generated_space,
+    library_settings,
+    rate_for,
+    round_seconds,
+)
+from automl.families.distributions import between, log_between, one_of, whole
+from automl.families.family import Family, Space, Start, Workload
+from automl.families.job import Job
+from automl.families.tree_export import from_lightgbm
+from automl.features.spec import TREES
+
+_OBJECTIVES = {"squared": "l2", "absolute": "l1", "poisson": "poisson", "tweedie": "tweedie"}
+
+
+def _fit(job: Job) -> tuple[Any, Patience]:
+    import lightgbm
+
+    settings: dict[str, Any] = {
+        "objective": _OBJECTIVES.get(job.loss, job.task),
+        "num_class": job.n_outputs,
+        "tweedie_variance_power": TWEEDIE_POWER,
+        "bagging_freq": 1,
+        "max_delta_step": 0 if job.is_regression else 4,  # a rare class's leaves can run away
+        "seed": job.seed,
+        "num_threads": 1,
+        "force_col_wise": True,
+        "feature_pre_filter": False,
+        "verbose": -1,
+    } | library_settings(job)
+    if job.monotone:
+        settings["monotone_constraints"] = job.monotone
+        if job.loss == "absolute":  # LightGBM refuses constraints with L1 itself
+            settings |= {"objective": "huber", "alpha": 0.2, "metric": "l1"}
+    train = lightgbm.Dataset(job.train.x, job.train.y, weight=job.train.weights, params=settings)
+    booster = lightgbm.Booster(settings, train)
+    if job.valid is not None:
+        valid = train.create_valid(job.valid.x, job.valid.y, job.valid.weights, params=settings)
+        booster.add_valid(valid, "valid")
+
+    def validation_loss() -> float:
+        _, _, value, higher_is_better = booster.eval_valid()[0][:4]
+        return -value if higher_is_better else value
+
+    patience = Patience(job)
+    for rounds in range(1, patience.limit + 1):
+        booster.update()
+        if patience.is_enough(rounds, validation_loss):
+            break
+    return booster, patience
+
+
+def _starts(work: Workload) -> list[Start]:
+    leaves = int(np.clip(work.rows**0.5 / 3, 8, 127))
+    least = int(np.clip(work.rows // 60, 1, 20))
+    plain = {
+        "learning_rate": rate_for(work),
+        "num_leaves": leaves,
+        "min_data_in_leaf": least,
+        "feature_fraction": 0.5 if work.width > 5 else 0.8,
+        "bagging_fraction": 0.85,
+        "lambda_l2": 1.0,
+        "extra_trees": False,
+    }
+    many = min(150, 8 * work.traits.n_numbers)
+    generated = {
+        "prep.arithmetic": many,
+        "prep.crosses": 45,
+        "learning_rate": rate_for(work, 0.6, extra_features=many + 30),
+        "num_leaves": 2 * leaves,
+        "min_data_in_leaf": max(1, least // 3),
+        "feature_fraction": 0.3,
+        "extra_trees": True,
+    }
+    few = {"prep.arithmetic": 20, "prep.crosses": 10, "learning_rate": rate_for(work, 1, 30)}
+    deep = {"num_leaves": min(255, 4 * leaves), "min_data_in_leaf": max(1, least // 4)}
+    return [
+        Start(0, plain),
+        Start(20, generated),
+        Start(60, {"num_leaves": 5, "learning_rate": 1.5 * rate_for(work, 0.5)}),
+        Start(70, few | deep),
+        Start(90, deep | {"extra_trees": True, "feature_fraction": 0.8}),
+    ]
+
+
+def _space(work: Workload) -> Space:
+    rate = rate_for(work)
+    return {
+        "learning_rate": log_between(0.7 * rate, 3 * rate),
+        "num_leaves": whole(2, min(255, work.rows // 8), log=True),
+        "min_data_in_leaf": whole(1, min(100, work.rows // 8), log=True),
+        "feature_fraction": between(0.15, 1),
+        "bagging_fraction": between(0.6, 1),
+        "lambda_l2": log_between(0.01, 50),
+        "extra_trees": one_of(False, True),
+        **generated_space(work),
+    }
+
+
+FAMILIES = [
+    Family(
+        name="lightgbm",
+        title="LightGBM",
+        abilities=frozenset(
+            {
+                "missing",
+                "weights",
+                "monotone",
+                "nonlinear",
+                "large",
+                "probabilities",
+                "counts",
+                "clock",
+            }
+        ),
+        complexity="nBp",
+        view=TREES,
+        fit=_fit,
+        export=lambda fitted, _: BoostedTrees.of(from_lightgbm(fitted[0]), fitted[1]),
+        starts=_starts,
+        space=_space,
+        seconds=lambda work: 40 * round_seconds(work),
+        memory=lambda work: 30.0 * work.rows * (work.width + work.traits.n_outputs),
+        offer=lambda _: "boosted trees are quick and strong on tables of any size",
+    )
+]

@@ -1,0 +1,113 @@
+"""Logistic regression, ordinary least squares and ridge."""
+
+from dataclasses import replace
+from typing import Any
+
+from automl.core.tasks import CLASSIFICATION, REGRESSION
+from automl.families.distributions import log_between, one_of
+from automl.families.family import Family, Params, Space, Start, Workload
+from automl.families.job import Job
+from automl.families.linear_export import export_linear
+from automl.features.spec import READABLE
+
+# Piecewise-linear inputs and encoded text make a linear model a useful member of a blend. With
+# interpretable=True the search drops every "prep." setting, which leaves the readable view.
+_CURVED: Params = {
+    "prep.numbers": "both",
+    "prep.categories": "mixed",
+    "prep.text": "score",
+    "prep.most_columns": 300,
+}
+_PLAIN: Params = {"prep.numbers": "flagged", "prep.categories": "contrasts", "prep.text": "score"}
+_PREPARATIONS: Space = {
+    "prep.numbers": one_of("flagged", "robust", "both"),
+    "prep.categories": one_of("contrasts", "mixed"),
+}
+
+
+def _fit_logistic(job: Job) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    solver = "lbfgs"
+    if job.params["l1_ratio"]:
+        solver = "liblinear" if job.task == "binary" and job.params["l1_ratio"] == 1 else "saga"
+    limits = {"max_iter": 60, "tol": 1e-3} if solver == "saga" else {"max_iter": 200}
+    settings = {"solver": solver, "random_state": job.seed, "intercept_scaling": 10} | limits
+    return job.fitted(LogisticRegression(**settings | job.params))
+
+
+def _fit_ols(job: Job) -> Any:
+    from sklearn.linear_model import LinearRegression
+
+    return replace(job, train=replace(job.train, x=job.train.x.astype(float))).fitted(
+        LinearRegression()
+    )
+
+
+def _fit_ridge(job: Job) -> Any:
+    from sklearn.linear_model import Ridge
+
+    return replace(job, train=replace(job.train, x=job.train.x.astype(float))).fitted(
+        Ridge(**job.params)
+    )
+
+
+def _least_squares_seconds(work: Workload) -> float:
+    return 0.02 + 2e-10 * work.rows * work.dense_width * (work.dense_width + 500)
+
+
+FAMILIES = [
+    Family(
+        name="logistic",
+        title="Logistic regression",
+        tasks=CLASSIFICATION,
+        abilities=frozenset({"weights", "large", "interpretable", "probabilities"}),
+        complexity="npk",
+        view=READABLE,
+        fit=_fit_logistic,
+        export=export_linear,
+        starts=lambda work: [
+            Start(75, _PLAIN | {"C": 1.0, "l1_ratio": 0.0}),
+            Start(30, _CURVED | {"C": 0.1}),
+        ],
+        space=lambda work: {
+            "C": log_between(1e-3, 100),
+            "l1_ratio": one_of(0.0, 1.0)
+            if work.rows * work.traits.n_outputs < 20_000
+            else one_of(0.0),
+            **_PREPARATIONS,
+        },
+        seconds=lambda work: (
+            0.02 + 1e-7 * work.rows * (work.dense_width + 20) * (1 + work.traits.n_outputs / 2)
+        ),
+        offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+    ),
+    Family(
+        name="ols",
+        title="Ordinary least squares",
+        tasks=REGRESSION,
+        abilities=frozenset({"weights", "large", "interpretable"}),
+        complexity="np²",
+        view=READABLE,
+        fit=_fit_ols,
+        export=export_linear,
+        starts=lambda _: [Start(74)],
+        space=lambda _: {},
+        seconds=_least_squares_seconds,
+        otherwise="ridge does the same and is steadier",
+    ),
+    Family(
+        name="ridge",
+        title="Ridge regression",
+        tasks=REGRESSION,
+        abilities=frozenset({"weights", "large", "interpretable"}),
+        complexity="np²",
+        view=READABLE,
+        fit=_fit_ridge,
+        export=export_linear,
+        starts=lambda _: [Start(75, _PLAIN | {"alpha": 1.0}), Start(30, _CURVED | {"alpha": 10.0})],
+        space=lambda _: {"alpha": log_between(1e-3, 1e4), **_PREPARATIONS},
+        seconds=_least_squares_seconds,
+        offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+    ),
+]

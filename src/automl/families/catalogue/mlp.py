@@ -1,0 +1,115 @@
+"""The multilayer perceptron."""
+
+import math
+
+import numpy as np
+
+from automl.core.tasks import to_probabilities
+from automl.families.distributions import between, log_between, one_of, whole
+from automl.families.family import Family, Space, Start, Workload
+from automl.families.job import Job
+from automl.families.stages import Snapshots
+from automl.features.spec import DENSE
+from automl.runtime.steps import Step
+
+
+def _validation_loss(network: Step, job: Job) -> float:
+    assert job.valid is not None
+    scores, y = network(job.valid.x), job.valid.y
+    if job.is_regression:
+        losses = np.abs(scores[:, 0] - y) ** (1 if job.loss == "absolute" else 2)
+    else:
+        losses = -np.log(to_probabilities(scores)[np.arange(len(y)), y] + 1e-12)
+    return float(np.average(losses, weights=job.valid.weights))
+
+
+def _fit(job: Job) -> Snapshots:
+    from automl.learners.network import Perceptron
+
+    assert job.loss != "poisson" and job.loss != "tweedie"
+    learner = Perceptron(loss=job.loss, seed=job.seed, **job.params)
+    targets = job.train.y[:, None] if job.task == "binary" else job.responses
+    snapshots: dict[int, Step] = {}
+    best_loss, n_worse = math.inf, 0
+    for percent, network in learner.train(job.train.x, targets, job.train.weights, job.deadline):
+        snapshots[percent] = network
+        if job.valid is not None:
+            loss = _validation_loss(network, job)
+            best_loss, n_worse = (
+                min(best_loss, loss),
+                n_worse + 1 if loss > 1.005 * best_loss else 0,
+            )
+        if n_worse >= 2 or percent >= (job.rounds or math.inf):
+            break
+    return Snapshots(tuple(snapshots), tuple(snapshots.values()))
+
+
+def _epoch_seconds(work: Workload, n_inputs: int, width: int, depth: int) -> float:
+    n_weights = width * (n_inputs + width * (depth - 1) + work.traits.n_outputs)
+    n_steps = min(50, work.rows / 32 + 1)
+    return work.rows * (n_weights * 9e-11 + width * depth * 3e-9) + n_steps * (
+        6e-5 + n_weights * 1e-9
+    )
+
+
+def _epochs(work: Workload, n_inputs: int, width: int, depth: int) -> int:
+    return int(np.clip(work.seconds / _epoch_seconds(work, n_inputs, width, depth), 4, 120))
+
+
+def _starts(work: Workload) -> list[Start]:
+    n_ramps = min(400, 12 * work.traits.n_numbers)
+    ramped = {
+        "prep.numbers": "both",
+        "prep.focus": 0.25,
+        "width": 128,
+        "depth": 2,
+        "activation": "relu",
+        "learning_rate": 4e-3,
+        "weight_decay": 0.1,
+        "dropout": 0.1,
+        "epochs": _epochs(work, work.dense_width + n_ramps, 128, 2),
+    }
+    plain = {"prep.numbers": "robust", "prep.focus": 0.0, "depth": 3, "activation": "silu"}
+    plain |= {
+        "learning_rate": 8e-3,
+        "dropout": 0.05,
+        "epochs": _epochs(work, work.dense_width, 128, 3),
+    }
+    return [Start(10, ramped), Start(25, plain)]
+
+
+def _space(work: Workload) -> Space:
+    epochs = _epochs(work, work.dense_width, 128, 2)
+    return {
+        "prep.numbers": one_of("robust", "both"),
+        "prep.focus": one_of(0.0, 0.25, 0.5),
+        "width": one_of(64, 128, 256),
+        "depth": whole(1, 4),
+        "activation": one_of("relu", "silu"),
+        "learning_rate": log_between(1e-3, 2e-2),
+        "weight_decay": log_between(3e-3, 1),
+        "dropout": between(0, 0.4),
+        "epochs": whole(max(2, epochs // 5), epochs, log=True),
+    }
+
+
+FAMILIES = [
+    Family(
+        name="mlp",
+        title="Multilayer perceptron",
+        abilities=frozenset({"weights", "nonlinear", "large", "probabilities", "clock"}),
+        complexity="Bnp",
+        view=DENSE,
+        fit=_fit,
+        export=lambda snapshots, _: snapshots,
+        starts=_starts,
+        space=_space,
+        seconds=lambda work: 4 * _epoch_seconds(work, work.dense_width, 128, 2),
+        memory=lambda work: (
+            40.0 * work.rows * (work.dense_width + min(400, 12 * work.traits.n_numbers))
+        ),
+        offer=lambda _: (
+            "a network fits smooth effects and interactions that trees only step around"
+        ),
+    )
+]

@@ -1,0 +1,99 @@
+"""What a model family declares."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from optuna.distributions import BaseDistribution
+
+from automl.core.tasks import ALL_TASKS, Task
+from automl.data.traits import Traits
+from automl.families.job import Job
+from automl.families.stages import Stages
+from automl.features.spec import ViewSpec
+from automl.runtime.steps import Step
+
+# A key that starts with "prep." sets that field of the family's ViewSpec. "target" is "plain",
+# "log", "poisson" or "tweedie". The rest are the family's own.
+Params: TypeAlias = dict[str, Any]
+Space: TypeAlias = Mapping[str, BaseDistribution]
+
+Ability = Literal[
+    "missing",  # takes missing values as they are; other families get them filled in
+    "weights",
+    "monotone",
+    "nonlinear",
+    "large",  # copes with hundreds of thousands of rows
+    "interpretable",
+    "probabilities",  # its class scores need no calibration to be compared with others'
+    "counts",  # has Poisson and Tweedie losses
+    "clock",  # stops by itself at `Job.deadline`
+]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One fit of one fold, by which a family sizes its settings and states its cost."""
+
+    traits: Traits
+    rows: int
+    seconds: float  # that the fit should take, on one core
+
+    @property
+    def width(self) -> int:
+        """Roughly how many features a tree model sees."""
+        t = self.traits
+        encoded = t.n_texts * 2 + sum(count > 32 for count in t.level_counts)
+        return t.n_columns + 4 * t.n_dates + encoded * min(t.n_outputs, 8)
+
+    @property
+    def dense_width(self) -> int:
+        """The same with categories one-hot, from the 300 most important columns."""
+        width = self.width + sum(min(count, 32) - 1 for count in self.traits.level_counts)
+        return max(1, width * min(self.traits.n_columns, 300) // self.traits.n_columns)
+
+
+@dataclass(frozen=True)
+class Start:
+    """First settings worth a trial. Low ranks, which gain the most per second, run first."""
+
+    rank: float
+    params: Params = field(default_factory=dict)
+
+
+def _copies_of_features(work: Workload) -> float:
+    return 40.0 * work.rows * work.dense_width
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    title: str
+    tasks: frozenset[Task] = ALL_TASKS
+    abilities: frozenset[Ability]
+    complexity: str  # of training, in rows n, features p, classes k and trees or rounds B
+    view: ViewSpec
+
+    # `fit` returns the library's own model, and `export` turns that into plain data that gives
+    # scores on the link scale: (n, 1) for regression and two classes, else (n, classes).
+    fit: Callable[[Job], Any]
+    export: Callable[[Any, Job], Step | Stages]
+    spread: Callable[[Any, Job], Step | None] | None = None  # predictive standard deviation
+    inspect: Callable[[Any, Job], Iterable[Any]] | None = None  # plain details for the report
+
+    # The first Start also gives the defaults for whatever a trial leaves unset.
+    starts: Callable[[Workload], list[Start]]
+    space: Callable[[Workload], Space]
+    # Declared, not measured, so that plans repeat. With the "clock" ability: the least that is
+    # worth running.
+    seconds: Callable[[Workload], float]
+    memory: Callable[[Workload], float] = _copies_of_features  # peak bytes
+
+    # Why the default selector should add this family to the survey's picks, or None; and what to
+    # say when it does not.
+    offer: Callable[[Traits], str | None] = lambda _: None
+    otherwise: str = "runs only when asked for by name"
+    readable_challenger: str | None = None  # why it joins when interpretable=True, if only then
+    simplicity: Callable[[Params], float] = lambda _: 0.0  # among readable near ties, highest wins
+    exact_rows: int | None = None  # past this many training rows, `fit` uses an approximation
+    extra: tuple[str, str] | None = None  # a module that it needs, and the extra that installs it

@@ -1,0 +1,73 @@
+"""What a family is given to fit."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from automl.core.arrays import Array, Matrix
+from automl.core.tasks import Task
+from automl.features.encoder import Feature
+from automl.features.views import Encoded
+
+Loss = Literal["log_loss", "squared", "absolute", "poisson", "tweedie"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: Matrix  # float32
+    y: Array  # classes 0 to n_classes - 1, all present; or the target, standardised
+    weights: Array | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    task: Task
+    n_classes: int  # 0 for regression
+    loss: Loss  # for poisson and tweedie, y is the target over its mean, and scores are its log
+    train: Rows
+    valid: Rows | None  # only for knowing when to stop; None in a refit
+    encoded: Encoded  # `encoded.fold` has the schema, the target and the link
+    params: dict[str, Any]  # the family's own, without "prep." and "target"
+    seed: int
+    deadline: float = math.inf  # by time.monotonic()
+    rounds: int | None = None  # in a refit, where validation chose to stop
+    approximate: bool = False  # the rows are past the family's `exact_rows`
+    inspected: bool = False  # the family's `inspect` will be called on the result
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_classes if self.task == "multiclass" else 1
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.encoded.features
+
+    @property
+    def monotone(self) -> list[int] | None:
+        """The direction that each feature must keep, if any must."""
+        if not (directions := self.encoded.fold.monotone):
+            return None
+        return [0 if f.is_derived else directions.get(f.column or 0, 0) for f in self.features]
+
+    @property
+    def responses(self) -> Array:
+        """The target for least squares: itself, ±1 for two classes, or a flag per class."""
+        y = self.train.y
+        if self.task == "multiclass":
+            return np.eye(self.n_classes)[y]
+        return (y if self.is_regression else 2.0 * y - 1)[:, None]
+
+    def fitted(self, estimator: Any) -> Any:
+        """Fit a scikit-learn estimator to the training rows."""
+        weights = {} if self.train.weights is None else {"sample_weight": self.train.weights}
+        return estimator.fit(self.train.x, self.train.y, **weights)
+
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline

@@ -1,0 +1,42 @@
+"""A model at several points of its training, so that all folds can stop at the same one.
+
+Stopping each fold at its own best round would flatter the out-of-fold score.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from automl.core.arrays import Array, Matrix
+from automl.runtime.steps import Step
+
+
+class Stages(ABC):
+    rounds: tuple[int, ...]  # rising; (0,) for a model that has no rounds
+
+    @abstractmethod
+    def at(self, stage: int) -> Step:
+        """The model after `rounds[stage]`."""
+
+    def scores(self, x: Matrix) -> Iterator[Array]:
+        return (self.at(stage)(x) for stage in range(len(self.rounds)))
+
+
+@dataclass
+class Snapshots(Stages):
+    rounds: tuple[int, ...]
+    steps: tuple[Step, ...]
+
+    def at(self, stage: int) -> Step:
+        return self.steps[stage]
+
+
+def checkpoints(last: int) -> tuple[int, ...]:
+    """Rounds that every fold shares, up to its last.
+
+    >>> checkpoints(20)
+    (8, 10, 13, 17, 20)
+    """
+    shared = takewhile(lambda rounds: rounds < last, (int(8 * 1.3**i) for i in count()))
+    return (*shared, last)

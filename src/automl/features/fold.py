@@ -1,0 +1,52 @@
+"""The training rows of one fold, and what several transformers want to know about them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from automl.core.arrays import Array
+from automl.data.dataset import Dataset
+from automl.data.splits import Split, Splitter
+from automl.runtime.predictor import Link
+from automl.runtime.words import Corpus
+
+_MOST_RESPONSES = 8
+
+
+@dataclass(eq=False)
+class Fold:
+    """Transformers learn about the target only from here, so validation rows cannot leak in."""
+
+    dataset: Dataset
+    link: Link
+    corpus: Corpus
+    rows: Array
+    seed: int
+    monotone: dict[int, int] = field(default_factory=dict)  # direction by column
+    memory: dict[Any, Any] = field(default_factory=dict)  # costly results, kept across trials
+
+    def __sklearn_clone__(self) -> "Fold":
+        return self
+
+    @cached_property
+    def y(self) -> Array:
+        return self.link.standardise(self.dataset.y[self.rows])
+
+    @cached_property
+    def weights(self) -> Array:
+        given = self.dataset.weights
+        return np.ones(len(self.rows)) if given is None else given[self.rows]
+
+    @cached_property
+    def responses(self) -> Array:
+        """The target as centred columns: itself, or a flag for each of the commonest classes."""
+        columns = self.y[:, None]
+        if self.link.task == "multiclass":
+            columns = columns == np.argsort(-np.bincount(self.y), kind="stable")[:_MOST_RESPONSES]
+        return columns - np.average(columns, axis=0, weights=self.weights)
+
+    @cached_property
+    def inner_splits(self) -> list[Split]:
+        return Splitter.of(self.dataset).within(self.rows).inner(5, self.seed)

@@ -1,0 +1,201 @@
+"""Builds the ColumnTransformer that a ViewSpec asks for, and fits it inside a fold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from automl.core.arrays import Array, Matrix
+from automl.features.categories import Indicators, LevelCodes, TargetMeans, TargetOrder, each_alone
+from automl.features.encoder import Encoder, Feature
+from automl.features.fold import Fold
+from automl.features.importance import gain_by_column
+from automl.features.numbers import CalendarParts, Combinations, Components, Emphasis, Ramps, Scaler
+from automl.features.spec import TREES, ViewSpec
+from automl.features.text import TextEncoder, TextLength, WordBag, WordScore
+from automl.runtime.steps import Chain, side_by_side
+from automl.runtime.view import Block, View
+
+Branch: TypeAlias = tuple[list[int], list[Encoder]]  # columns, and the pipeline that they go down
+
+_MOST_INDICATORS = 100
+_MOST_RAMPS = 400
+_MOST_CROSS_CELLS = 1_500_000  # rows times crosses times classes, which bounds the stored tables
+
+
+@dataclass
+class Encoded:
+    """A view fitted to a fold's training rows, and those rows as features."""
+
+    fold: Fold
+    branches: list[tuple[list[int], Pipeline]]
+    x: Matrix
+    after: tuple[Encoder, ...] = ()
+
+    @cached_property
+    def view(self) -> View:
+        blocks = tuple(
+            Block(
+                np.array(columns),
+                Chain(tuple(encoder.step_ for _, encoder in pipeline.steps)),
+                reads_words=isinstance(pipeline[0], TextEncoder),
+            )
+            for columns, pipeline in self.branches
+        )
+        return View(blocks, Chain(tuple(e.step_ for e in self.after)) if self.after else None)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        schema, described = self.fold.dataset.schema, []
+        for columns, pipeline in self.branches:
+            features = [Feature(schema.columns[column].name, column) for column in columns]
+            for _, encoder in pipeline.steps:
+                features = encoder.describe(features)
+            described += features
+        for encoder in self.after:
+            described = encoder.describe(described)
+        return described
+
+    def then(self, encoder: Encoder) -> "Encoded":
+        x = encoder.fit_transform(self.x).astype(np.float32)
+        return Encoded(self.fold, self.branches, x, (*self.after, encoder))
+
+
+def encode(spec: ViewSpec, fold: Fold) -> Encoded:
+    values = fold.dataset.table.values[fold.rows]
+    branches = [branch for branch in _branches(spec, fold, values) if branch[0]]
+    branches = branches or [([0], [TextLength(fold, 0)])]  # a table of nothing but ignored text
+    transformer = ColumnTransformer(
+        [(str(i), make_pipeline(*steps), columns) for i, (columns, steps) in enumerate(branches)],
+        sparse_threshold=1.0 if spec.text == "bag" else 0.0,
+    )
+    with sklearn.config_context(transform_output="default", enable_metadata_routing=False):
+        x = side_by_side([transformer.fit_transform(values)])
+        fitted = [(columns, pipeline) for _, pipeline, columns in transformer.transformers_]
+        encoded = Encoded(fold, fitted[: len(branches)], x)
+        if spec.focus and spec.text != "bag":
+            shares = importance(fold)[[feature.column or 0 for feature in encoded.features]]
+            factors = (shares + 0.02 * shares.mean()) ** spec.focus
+            encoded = encoded.then(Emphasis(factors / np.sqrt(np.mean(factors**2))))
+        if spec.components and spec.text != "bag":
+            encoded = encoded.then(Components(spec.components, fold.seed))
+    return encoded
+
+
+def importance(fold: Fold) -> Array:
+    """Each column's share of a quick booster's gain, on this fold's training rows alone."""
+    if "importance" not in fold.memory:
+        encoded = encode(TREES, fold)
+        fold.memory["importance"] = gain_by_column(encoded.x, encoded.features, fold)
+    return fold.memory["importance"]
+
+
+def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
+    columns = fold.dataset.schema.columns
+    used = list(range(len(columns)))
+    if 0 < spec.most_columns < len(columns):
+        used = sorted(np.argsort(-importance(fold), kind="stable")[: spec.most_columns].tolist())
+    of_kind = {
+        kind: [i for i in used if columns[i].kind == kind]
+        for kind in ("number", "date", "category", "text")
+    }
+    # A constrained column may reach the model only as itself.
+    free_numbers = [i for i in of_kind["number"] if i not in fold.monotone]
+
+    yield from _number_branches(spec, fold, of_kind["number"], of_kind["date"])
+    if spec.arithmetic and len(free_numbers) > 1:
+        combine = Combinations(spec.arithmetic, importance(fold)[free_numbers], fold.seed)
+        yield free_numbers, [combine, _scaler(spec)]
+    if spec.crosses:
+        yield from _cross_branches(spec, fold, values, of_kind["category"] + free_numbers)
+    for i in of_kind["text"]:
+        if spec.text == "bag":
+            yield [i], [WordBag(fold, i)]
+        elif spec.text == "score":
+            yield [i], [WordScore(fold, i), _scaler(spec)]
+            yield [i], [TextLength(fold, i), _scaler(spec)]
+    repeating = [i for i in free_numbers if columns[i].maybe_code]
+    repeating += [i for i in of_kind["text"] if _n_distinct(values[:, i]) < 0.9 * len(values)]
+    yield from _category_branches(spec, fold, of_kind["category"], repeating)
+
+
+def _n_distinct(cells: Array) -> int:
+    return len(pd.unique(cells))
+
+
+def _scaler(spec: ViewSpec) -> Scaler:
+    return Scaler("robust" if spec.numbers == "pieces" or spec.numbers == "both" else spec.numbers)
+
+
+def _number_branches(
+    spec: ViewSpec, fold: Fold, numbers: list[int], dates: list[int]
+) -> Iterator[Branch]:
+    if spec.numbers != "pieces":
+        yield numbers, [_scaler(spec)]
+        yield dates, [CalendarParts(), _scaler(spec)]
+    if spec.numbers in ("pieces", "both"):
+        shares = np.sqrt(importance(fold)[numbers]) + 1e-9
+        pieces = (min(_MOST_RAMPS, spec.pieces * len(numbers)) * shares / shares.sum()).astype(int)
+        # Beside the plain number, a single ramp would add nothing.
+        wanted = (pieces > 1) | (spec.numbers == "pieces")
+        ramps = Ramps(pieces[wanted].clip(1, 4 * spec.pieces))
+        yield np.array(numbers, int)[wanted].tolist(), [_scaler(spec), ramps]
+        yield dates, [CalendarParts(), _scaler(spec), Ramps(np.empty(0, int), spec.pieces)]
+
+
+def _category_branches(
+    spec: ViewSpec, fold: Fold, categories: list[int], repeating: list[int]
+) -> Iterator[Branch]:
+    """`repeating` are codes and texts, which views that target-encode also try as categories."""
+    dataset = fold.dataset
+    schema, style = dataset.schema, spec.categories
+    if style in ("one_hot", "contrasts"):
+        yield (
+            categories,
+            [Indicators(schema, _MOST_INDICATORS, drop_commonest=style == "contrasts")],
+        )
+        return
+    if style == "codes":
+        if spec.text != "ignore":
+            yield repeating, [TargetMeans(fold, each_alone(len(repeating)), spec.smoothing)]
+        yield categories, [LevelCodes()]
+        return
+    most_levels = np.clip(len(fold.rows) // 40, 4, 32)
+    few = [i for i in categories if len(schema.columns[i].levels) <= most_levels]
+    many = [i for i in categories if len(schema.columns[i].levels) > most_levels] + repeating
+    if style == "ordered":
+        yield few, [TargetOrder(fold)]
+    else:
+        yield categories, [Indicators(schema, most_levels=32, least_rows=5)]
+    means = TargetMeans(fold, each_alone(len(many)), spec.smoothing, with_counts=True)
+    yield many, [means, _scaler(spec)]
+
+
+def _cross_branches(
+    spec: ViewSpec, fold: Fold, values: Array, usable: list[int]
+) -> Iterator[Branch]:
+    """Target-encoded pairs and triples, drawn by importance from the columns whose values repeat."""
+    shares, columns = importance(fold), fold.dataset.schema.columns
+    leading = sorted(usable, key=lambda i: -shares[i])[:20]
+    pool = [
+        i
+        for i in leading
+        if columns[i].kind == "category" or columns[i].maybe_code or _n_distinct(values[:, i]) <= 64
+    ]
+    chances = np.sqrt(shares[pool]) + 1e-9
+    random = np.random.default_rng(fold.seed)
+    total = min(spec.crosses, _MOST_CROSS_CELLS // fold.responses.size)
+    for size, count in ((2, total - total // 3), (3, total // 3)):
+        if len(pool) >= size and count:
+            draws = (
+                random.choice(len(pool), size, False, chances / chances.sum())
+                for _ in range(3 * count)
+            )
+            groups = np.array(list(dict.fromkeys(tuple(sorted(draw)) for draw in draws))[:count])
+            yield pool, [TargetMeans(fold, groups, spec.smoothing / 2), _scaler(spec)]

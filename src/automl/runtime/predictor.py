@@ -1,0 +1,123 @@
+"""The fitted predictor: inverse-link(bias + Σ weight · member's score)."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from loky import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from automl.core.arrays import Array, Matrix
+from automl.core.errors import OptionError
+from automl.core.plain import plain
+from automl.core.tasks import Task, to_probabilities
+from automl.data.schema import Schema
+from automl.data.table import Table
+from automl.data.target import Target
+from automl.runtime.steps import Step
+from automl.runtime.view import View
+from automl.runtime.words import Corpus
+
+T = TypeVar("T")
+_CHUNK_ROWS = 1024
+_thread_pools = cache(ThreadpoolController)
+
+
+def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
+    """Map over the usable cores. The heavy steps all release the interpreter's lock."""
+    if len(pieces) < 2:
+        return [work(piece) for piece in pieces]
+    with _thread_pools().limit(limits=1), ThreadPoolExecutor(cpu_count()) as pool:
+        return list(pool.map(work, pieces))
+
+
+@plain("link")
+class Link:
+    """The way between scores and predictions."""
+
+    task: Task
+    centre: float = 0.0
+    scale: float = 1.0
+    logarithmic: bool = False  # scores stand for log(1 + target)
+    non_negative: bool = False
+
+    def standardise(self, y: Array) -> Array:
+        """A target as models learn it."""
+        if self.task != "regression":
+            return y
+        return ((np.log1p(y) if self.logarithmic else y) - self.centre) / self.scale
+
+    def predictions(self, scores: Array) -> Array:
+        """A column of probabilities per class, or numbers in the target's units."""
+        if self.task != "regression":
+            return to_probabilities(scores)
+        values = scores[:, 0].astype(np.float64) * self.scale + self.centre
+        values = np.expm1(values.clip(max=700)) if self.logarithmic else values
+        return values.clip(0) if self.non_negative else values
+
+
+@plain("fold_model")
+class FoldModel:
+    view: View
+    form: Step  # features to scores
+    spread: Step | None = None  # features to the predictive standard deviation, as a score
+
+
+@plain("member")
+class Member:
+    """The average of one recipe's fold models, or its one refit on all rows."""
+
+    name: str
+    family: str
+    weight: float
+    models: tuple[FoldModel, ...]
+
+
+@plain("predictor")
+class Predictor:
+    schema: Schema
+    target: Target
+    link: Link
+    members: tuple[Member, ...]
+    bias: Array
+    tilt: Array | None = None  # multiplies the probabilities before a class is chosen
+
+    @property
+    def n_shares(self) -> int:
+        """The scores are the mean of this many shares, each with one model of every member."""
+        return math.lcm(*(len(member.models) for member in self.members))
+
+    def scores(self, table: Table) -> Array:
+        corpus = Corpus(table.texts)
+        corpus.prepare()
+        chunks = [table.values[i : i + _CHUNK_ROWS] for i in range(0, len(table), _CHUNK_ROWS)]
+        parts = in_threads(lambda values: self.score_values(values, corpus), chunks)
+        return np.vstack([np.empty((0, len(self.bias))), *parts])
+
+    def score_values(self, values: Array, corpus: Corpus, share: int | None = None) -> Array:
+        by_view: dict[int, list[tuple[float, FoldModel]]] = {}
+        for member in self.members:
+            models = member.models if share is None else [member.models[share % len(member.models)]]
+            for model in models:
+                by_view.setdefault(id(model.view), []).append((member.weight / len(models), model))
+        total = np.tile(self.bias, (len(values), 1))
+        for readers in by_view.values():
+            features: Matrix = readers[0][1].view(values, corpus)
+            for weight, model in readers:
+                total += weight * model.form(features)
+        return total
+
+    def spread(self, table: Table) -> Array:
+        """The predictive standard deviation, in the target's units."""
+        models = [model for member in self.members for model in member.models]
+        corpus = Corpus(table.texts)
+        spreads = [m.spread(m.view(table.values, corpus)) for m in models if m.spread is not None]
+        if len(self.members) != 1 or not spreads or self.link.logarithmic:
+            raise OptionError(
+                "Only a single Bayesian model of a numeric target has a predictive spread. Fit with "
+                "models=['bayesian_linear'] or models=['gaussian_process'], and ensemble=False."
+            )
+        return self.link.scale * np.sqrt(np.mean(np.square(spreads), axis=0)).ravel()

@@ -1,0 +1,81 @@
+"""Free text as counts of hashed words and word pairs."""
+
+import re
+import zlib
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from automl.core.arrays import Array, Matrix
+from automl.core.plain import plain
+from automl.data.table import text_code
+from automl.runtime.encoders import mix
+
+N_TERMS = 2**31 - 1
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each counts as a word
+_WORD = re.compile(f"[{_IDEOGRAPHS}!?]|[^\\W{_IDEOGRAPHS}]+")
+
+
+class Corpus:
+    """A table's texts, split into terms once however many models read them."""
+
+    def __init__(self, texts: tuple[str, ...]) -> None:
+        self.texts = texts
+
+    @cached_property
+    def _codes(self) -> pd.Index:
+        return pd.Index([text_code(text) for text in self.texts], dtype=float)
+
+    @cached_property
+    def _counts(self) -> Matrix:
+        """A row per text, then an empty one for missing cells."""
+        documents = [_WORD.findall(text.casefold()) for text in self.texts]
+        positions, vocabulary = pd.factorize(np.array([*chain(*documents)], dtype=object))
+        hashes = [zlib.crc32(word.encode(errors="replace")) for word in vocabulary]
+        words = np.array(hashes, np.uint64)[positions]
+        rows = np.repeat(np.arange(len(documents)), [len(document) for document in documents])
+        same_row = rows[1:] == rows[:-1]
+        pairs = mix(mix(words[:-1]) + words[1:])[same_row]
+        terms = (np.append(words, pairs) % np.uint64(N_TERMS)).astype(np.int32)
+        cells = (np.ones(len(terms), np.float32), (np.append(rows, rows[1:][same_row]), terms))
+        return sparse.csr_array(cells, shape=(len(documents) + 1, N_TERMS))
+
+    def prepare(self) -> None:
+        """Do the splitting now, so that threads which share this corpus do not each repeat it."""
+        if self.texts:
+            self.counts(np.empty(0))
+
+    def counts(self, codes: Array) -> Matrix:
+        """Term counts for one column of text codes."""
+        return self._counts[self._codes.get_indexer(codes.ravel())]
+
+
+@plain("bag")
+class Bag:
+    """TF-IDF over the known terms, each row of unit length."""
+
+    terms: Array
+    rarities: Array
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.terms)
+
+    def __call__(self, counts: Matrix) -> Matrix:
+        positions = self._index.get_indexer(counts.indices)
+        known, n_rows = positions >= 0, counts.shape[0]
+        rows = np.repeat(np.arange(n_rows), np.diff(counts.indptr))[known]
+        values = (1 + np.log(counts.data[known])) * self.rarities[positions[known]]
+        values /= np.sqrt(np.bincount(rows, values**2))[rows]
+        starts = np.searchsorted(rows, np.arange(n_rows + 1)).astype(np.int32)
+        cells = (values, positions[known].astype(np.int32), starts)
+        return sparse.csr_array(cells, shape=(n_rows, len(self.terms)))
+
+
+@plain("length")
+class Length:
+    def __call__(self, counts: Matrix) -> Array:
+        return np.log1p(np.diff(counts.indptr))[:, None]
