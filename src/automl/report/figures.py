@@ -1,0 +1,94 @@
+"""Matplotlib figures as inline SVG, in the page's style. The caller's settings are left alone."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeAlias
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+P = ParamSpec("P")
+Drawing: TypeAlias = Callable[Concatenate[Axes, P], None]
+
+# As in report.css.
+INK, MUTED, FAINT, RULE = "#1b2430", "#5b6675", "#a9b2bf", "#e3e7ed"
+BLUE, RED, AMBER = "#2563c9", "#d6455d", "#d98a1f"
+
+_STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "automl",  # the same figure gives the same bytes
+    "text.parse_math": False,  # a name may hold dollar signs
+    "text.color": INK,
+    "font.size": 8.5,
+    "axes.prop_cycle": f"cycler(color={[BLUE, RED, AMBER]})",
+    "axes.edgecolor": FAINT,
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "lines.linewidth": 1.6,
+    "legend.frameon": False,
+    "savefig.transparent": True,
+}
+
+
+def chart(
+    description: str, inches: tuple[float, float] = (3.4, 2.7)
+) -> Callable[[Drawing[P]], Callable[P, Markup]]:
+    """Turn `draw(axes, ...)` into a function of the other arguments that returns inline SVG.
+
+    The description is what a screen reader says. The default size suits a `.tiles` cell.
+    """
+
+    def decorate(draw: Drawing[P]) -> Callable[P, Markup]:
+        def drawn(*args: P.args, **kwargs: P.kwargs) -> Markup:
+            with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+                figure = Figure(figsize=inches, layout="constrained")
+                axes = figure.add_subplot()
+                for axis in (axes.xaxis, axes.yaxis):
+                    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+                    axis.set_major_formatter(lambda value, _: tick(value))
+                draw(axes, *args, **kwargs)
+                return _inline(figure, description)
+
+        return drawn
+
+    return decorate
+
+
+def tick(value: float) -> str:
+    """
+    >>> tick(0.1 + 0.2), tick(-250_000), tick(1995)
+    ('0.3', '−250k', '1995')
+    """
+    for unit, suffix in ((1e12, None), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= max(unit, 1e4):
+            text = f"{value / unit:.10g}{suffix}" if suffix else f"{value:.10g}"
+            break
+    else:
+        text = f"{value:.10g}"
+    return text.replace("-", "−")
+
+
+def _inline(figure: Figure, description: str) -> Markup:
+    file = io.StringIO()
+    figure.savefig(file, format="svg")
+    body = file.getvalue().partition("</metadata>")[2]
+    body = re.sub(r'<g id="[^"]*"', "<g", body)  # they would repeat from figure to figure
+    width, height = figure.get_size_inches() * 72
+    opening = Markup('<svg class="chart" viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
+    return opening.format(width, height, description) + Markup(re.sub(r"\n\s*", " ", body))
