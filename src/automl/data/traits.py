@@ -18,6 +18,7 @@ class Traits:
     n_dates: int = 0
     n_texts: int = 0
     level_counts: tuple[int, ...] = ()  # one per categorical column
+    is_structured: bool = False  # its rows have groups, times or weights
     rarest_share: float = 1.0  # of the rarest class
     non_negative: bool = False  # this and the rest describe a numeric target
     is_count: bool = False
@@ -52,6 +53,7 @@ def traits_of(dataset: Dataset) -> Traits:
         n_dates=kinds.count("date"),
         n_texts=kinds.count("text"),
         level_counts=tuple(len(column.levels) for column in columns if column.kind == "category"),
+        is_structured=any(a is not None for a in (dataset.groups, dataset.times, dataset.weights)),
         rarest_share=1.0 if is_numeric else float(np.bincount(y).min() / len(y)),
         non_negative=is_numeric and target.non_negative,
         is_count=is_numeric and target.non_negative and bool((y % 1 == 0).all()),

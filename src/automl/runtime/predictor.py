@@ -34,6 +34,11 @@ def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
         return list(pool.map(work, pieces))
 
 
+def sorted_order(target: Target) -> Array:
+    """The labels' positions in the order of scikit-learn's `classes_`."""
+    return np.argsort(target.decode(np.arange(len(target.labels))))
+
+
 @plain("link")
 class Link:
     """The way between scores and predictions."""

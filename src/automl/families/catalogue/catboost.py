@@ -16,7 +16,7 @@ from automl.families.boosting import (
     round_seconds,
 )
 from automl.families.distributions import between, log_between, one_of, whole
-from automl.families.family import Family, Space, Start, Workload
+from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job, Rows
 from automl.families.stages import Stages
 from automl.features.spec import TREES
@@ -104,13 +104,15 @@ def _slowness(work: Workload) -> float:
 
 
 def _starts(work: Workload) -> list[Start]:
-    params = {
+    params: Params = {
         "learning_rate": min(0.3, 2 * rate_for(work, _slowness(work))),
         "depth": 5 if work.rows < 2000 else 6,
         "l2_leaf_reg": 3.0,
         "random_strength": 1.0,
         "rsm": 1.0 if work.width < 30 else max(0.05, 30 / work.width),
     }
+    if work.traits.is_structured:  # CatBoost's own statistics know nothing of groups or time
+        params |= {"prep.categories": "ordered"}
     return [Start(35 if work.traits.most_levels > 50 else 65, params)]
 
 
@@ -123,9 +125,9 @@ def _space(work: Workload) -> Space:
         "random_strength": log_between(0.1, 10),
         "rsm": between(first["rsm"] / 3, first["rsm"]),
     }
-    return space | (
-        {"prep.categories": one_of("codes", "ordered")} if work.traits.level_counts else {}
-    )
+    if work.traits.level_counts and not work.traits.is_structured:
+        space["prep.categories"] = one_of("codes", "ordered")
+    return space
 
 
 FAMILIES = [

@@ -1,0 +1,87 @@
+"""The honest estimate.
+
+The blend's out-of-fold score flatters it, since the same rows chose its members and weights. So the
+choice is repeated on parts of the rows and scored on the rest (after Tsamardinos et al. 2018), and
+the difference is taken off.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl.core.arrays import Array
+from automl.data.splits import Splitter
+from automl.ensemble.blend import Blend, Blender
+from automl.runtime.record import Estimate
+from automl.search.judge import Judge
+
+_N_PARTS = 5
+_N_BLOCKS = 30
+_Z_90 = 1.645
+# Folds share training rows, so a cross-validated score varies more than its rows alone suggest
+# (Bates, Hastie and Tibshirani 2023). benchmarks/honesty.py checks the coverage that this gives.
+_WIDENING = 1.15
+
+
+@dataclass(frozen=True)
+class Assessment:
+    estimate: Estimate
+    scores: Array  # for each validated row, from a blend that was chosen without it
+
+
+def assess(
+    blender: Blender, blend: Blend, baseline: Array, seed: int, has_time: Callable[[], bool]
+) -> Assessment:
+    judge, metric = blender.judge, blender.judge.metric
+    everything = np.arange(len(judge.rows))
+    apparent = blender.scores(blend, everything)
+    splitter = Splitter.of(judge.problem.dataset).within(judge.rows)
+
+    flattery, unbiased = [], apparent.copy()
+    for repeat in range(int(np.clip(6000 // apparent.size, 1, 4))):
+        for chosen_by, scored_on in splitter.shuffled(_N_PARTS, seed + 100 + repeat):
+            if len(flattery) >= 2 and not has_time():
+                break
+            rival, held_out = blender.fit(chosen_by), judge.on(scored_on)
+            unbiased[scored_on] = blender.scores(rival, scored_on)
+            honest = held_out.score(unbiased[scored_on], rival.tilt)
+            flattery.append(held_out.score(apparent[scored_on], blend.tilt) - honest)
+    measured = [each for each in flattery if np.isfinite(each)]
+    correction = max(0.0, -metric.loss(float(np.mean(measured)))) if measured else 0.0
+    value = judge.score(apparent, blend.tilt) + metric.loss(correction)
+
+    baseline_tilt = judge.best_tilt(baseline)
+    baseline_score = judge.score(baseline, baseline_tilt)
+    blocks = _blocks(splitter, seed)
+    own = _jackknife(judge, blocks, apparent, blend.tilt)
+    margin = _Z_90 * _WIDENING * _standard_error(own)
+    gains = own - _jackknife(judge, blocks, baseline, baseline_tilt)
+    gain = metric.loss(baseline_score) - metric.loss(value)
+    signal = bool(blend.weights) and gain > _Z_90 * _WIDENING * _standard_error(gains)
+    low, value, high = np.clip([value - margin, value, value + margin], *metric.bounds).tolist()
+    estimate = Estimate(
+        metric.name, value, low, high, baseline_score, signal, metric.higher_is_better
+    )
+    return Assessment(estimate, unbiased)
+
+
+def _blocks(splitter: Splitter, seed: int) -> Array:
+    """Sets of rows that are about independent: stretches of time, or random whole groups."""
+    if splitter.times is not None:
+        return np.searchsorted(np.quantile(splitter.times, np.arange(1, 12) / 12), splitter.times)
+    return Splitter(np.zeros_like(splitter.strata), splitter.groups).parts(_N_BLOCKS, seed)
+
+
+def _jackknife(judge: Judge, blocks: Array, scores: Array, tilt: Array | None) -> Array:
+    """The score with each block left out in turn."""
+    rests = [np.flatnonzero(blocks != block) for block in np.unique(blocks)]
+    return np.array([judge.on(r).score(scores[r], tilt) if len(r) else np.nan for r in rests])
+
+
+def _standard_error(jackknifed: Array) -> float:
+    known = jackknifed[np.isfinite(jackknifed)]
+    if len(known) < 2:
+        return np.inf
+    size = np.abs(known).max() or 1.0
+    return float(size * np.sqrt(len(known) - 1) * (known / size).std())

@@ -1,0 +1,154 @@
+"""What the search may try: each candidate family's first settings and its search space."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+
+from automl.core.errors import OptionError
+from automl.core.options import Options
+from automl.families.distributions import between, log_between, one_of, whole
+from automl.families.family import Family, Params, Space, Start, Workload
+from automl.runtime.record import Origin, Selection
+from automl.search.problem import Problem
+from automl.search.recipe import Recipe, is_preparation
+from automl.selection.selector import known_families
+
+_PROMISED_RANK = 28  # the survey's picks run no later than this
+_FORM_DELAYS = {"log": 12, "poisson": 33, "tweedie": 62}  # in ranks, after the plain target
+
+
+@dataclass(frozen=True)
+class Entry:
+    family: Family
+    work: Workload
+    is_promised: bool  # the survey picked it or the user named it, so it gets a trial and tuning
+    defaults: Params
+    starts: list[Start]
+    space: Space
+    origin: Origin = "portfolio"  # of its starts
+
+
+def menu_for(
+    selection: Selection, options: Options, problem: Problem, work: Workload
+) -> dict[str, Entry]:
+    families, menu = known_families(options), {}
+    has_challengers = any(choice.role == "challenger" for choice in selection.choices)
+    for choice in selection.choices:
+        if choice.role == "passed_over":
+            continue
+        family, own_work = families[choice.family], work
+        is_promised = choice.role != "challenger"
+        if (
+            has_challengers
+            and is_promised
+            and not (options.interpretable or family.offer(work.traits))
+        ):
+            own_work = replace(work, seconds=0.6 * work.seconds)  # it seldom leads
+        entry = _declared(family, own_work, is_promised, _target_forms(family, problem, work))
+        if options.interpretable:
+            entry = _readable(entry)
+        if options.max_columns and "max_columns" in entry.defaults:
+            entry = _capped(entry, options.max_columns)
+        if options.spaces and family.name in options.spaces:
+            entry = _with_users_space(entry, options.spaces[family.name])
+        Recipe(family, entry.defaults | dict.fromkeys(entry.space)).check()
+        menu[family.name] = entry
+    return menu
+
+
+def portfolio(menu: dict[str, Entry]) -> list[tuple[Entry, Params]]:
+    """Every first setting, in order of expected gain per second."""
+    ranked = []
+    for entry in menu.values():
+        first = min(entry.starts, key=lambda start: start.rank, default=None)
+        for start in entry.starts:
+            is_owed = entry.is_promised and start is first
+            rank = min(start.rank, _PROMISED_RANK) if is_owed else start.rank
+            ranked.append(((rank, start.rank), entry, entry.defaults | start.params))
+    return [(entry, params) for _, entry, params in sorted(ranked, key=lambda item: item[0])]
+
+
+def _target_forms(family: Family, problem: Problem, work: Workload) -> list[str]:
+    traits = work.traits
+    is_lopsided = traits.skew > 0.75 or (traits.is_count and traits.zero_share > 0.05)
+    if not (traits.non_negative and is_lopsided) or problem.link.logarithmic or family.spread:
+        return []
+    has_counts = "counts" in family.abilities and problem.loss == "squared"
+    return list(_FORM_DELAYS) if has_counts else ["log"]
+
+
+def _declared(family: Family, work: Workload, is_promised: bool, forms: list[str]) -> Entry:
+    starts, space = family.starts(work), dict(family.space(work))
+    first = starts[0]
+    if forms:
+        space["target"] = one_of("plain", *forms)
+        if first.rank <= 10:  # the leading recipes; the tuner tries the forms on the others
+            starts = starts + [Start(first.rank + _FORM_DELAYS[f], {"target": f}) for f in forms]
+    return Entry(family, work, is_promised, first.params, starts, space)
+
+
+def _readable(entry: Entry) -> Entry:
+    """A family's own view is its readable one."""
+
+    def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if not is_preparation(key)}
+
+    starts = [Start(start.rank, plain(start.params)) for start in entry.starts]
+    return replace(entry, defaults=plain(entry.defaults), starts=starts, space=plain(entry.space))
+
+
+def _capped(entry: Entry, most: int) -> Entry:
+    cap = {"max_columns": most}
+    return replace(
+        entry,
+        defaults=entry.defaults | cap,
+        starts=[Start(start.rank, start.params | cap) for start in entry.starts],
+        space={key: value for key, value in entry.space.items() if key not in cap},
+    )
+
+
+def _with_users_space(entry: Entry, given: Mapping[str, Any]) -> Entry:
+    """Single values are fixed. Lists alone make a grid; any range makes it Optuna's to search."""
+    settings = dict(_flattened(given))
+    space = {key: d for key, value in settings.items() if (d := _distribution(key, value))}
+    defaults = entry.defaults | {key: value for key, value in settings.items() if key not in space}
+    choices = [d.choices for d in space.values() if isinstance(d, CategoricalDistribution)]
+    if len(choices) < len(space):
+        return replace(entry, defaults=defaults, starts=[], space=space)
+    rank = entry.starts[0].rank
+    grid = [Start(rank, dict(zip(space, values, strict=True))) for values in product(*choices)]
+    return replace(entry, defaults=defaults, starts=grid, space={}, origin="grid")
+
+
+def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in given.items():
+        if key == "prep" and isinstance(value, Mapping):  # TOML reads prep.numbers as a table
+            yield from ((f"prep.{name}", setting) for name, setting in value.items())
+        else:
+            yield key, value
+
+
+def _distribution(key: str, value: Any) -> BaseDistribution | None:
+    match value:
+        case BaseDistribution():
+            return value
+        case [_, *_]:
+            return one_of(*value)
+        case {"low": int(low), "high": int(high)} if low <= high and (
+            low > 0 or not value.get("log")
+        ):
+            return whole(low, high, log=value.get("log", False))
+        case {"low": int() | float() as low, "high": int() | float() as high} if low <= high:
+            if not value.get("log"):
+                return between(low, high)
+            if low > 0:
+                return log_between(low, high)
+        case str() | int() | float() | None:
+            return None
+    raise OptionError(
+        f"In spaces, {key} must be a value, a list, or a range such as "
+        f"{{low = 0.01, high = 1.0, log = true}}, not {value!r}."
+    )

@@ -1,0 +1,44 @@
+"""Sizing the work to the table and the budget, so that fits finish rather than get cut off."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl.data.traits import Traits
+from automl.families.boosting import round_seconds
+from automl.families.family import Workload
+from automl.search.clock import Clock
+
+_ROUNDS_TO_CONVERGE = 500
+
+
+@dataclass(frozen=True)
+class Sizing:
+    traits: Traits
+    seconds: float
+    n_workers: int
+
+    @staticmethod
+    def of(traits: Traits, clock: Clock, n_workers: int) -> "Sizing":
+        # With the clock off, the plan must not depend on the machine.
+        return Sizing(traits, clock.budget, n_workers) if clock.is_on else Sizing(traits, 60, 2)
+
+    @property
+    def _per_trial(self) -> float:
+        """Core-seconds for each recipe of the portfolio. Short budgets try fewer recipes."""
+        return self.seconds * self.n_workers / float(np.clip(self.seconds / 4, 6, 11))
+
+    @property
+    def _per_good_fit(self) -> float:
+        return _ROUNDS_TO_CONVERGE * round_seconds(Workload(self.traits, self.traits.n_rows, 0))
+
+    @property
+    def n_affordable(self) -> int:
+        """How many folds each recipe can have."""
+        count = int(self._per_trial / self._per_good_fit)
+        # The estimate needs enough validated rows, whatever that costs.
+        return max(count, min(6, 6000 // self.traits.n_rows), 1)
+
+    def workload(self, n_folds: int, rows: int) -> Workload:
+        seconds = max(self._per_trial / n_folds, 0.5 * self._per_good_fit / n_folds)
+        return Workload(self.traits, rows, min(seconds, 0.3 * self.seconds))

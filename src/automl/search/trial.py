@@ -1,0 +1,139 @@
+"""One recipe's passage through the folds, and what is kept of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from automl.core.arrays import Array
+from automl.core.plain import plain
+from automl.data.splits import Split
+from automl.runtime.predictor import FoldModel
+from automl.runtime.record import Origin, Status, TrialRecord
+from automl.search.judge import Judge
+from automl.search.recipe import Recipe
+from automl.search.unit import Fitted
+
+
+@plain("outcome")
+class Outcome:
+    """An ended trial, as the journal stores it."""
+
+    record: TrialRecord
+    most_rows: int | None = None
+    approximate: bool = False
+    scores: Array | None = None  # out of fold and calibrated; only if it ran every fold
+    smooth_loss: float = math.inf
+    gate_loss: float = math.inf  # the smooth loss on the first folds, by which trials are pruned
+    scale: float = 1.0  # scores = scale * the models' own + shift
+    shift: Array | None = None
+    details: tuple[object, ...] = ()
+
+
+@dataclass(eq=False)
+class Trial:
+    """A trial that is under way."""
+
+    number: int
+    recipe: Recipe
+    origin: Origin
+    unit_seconds: float  # allowed to each fold
+    note: str = ""
+    rival: Outcome | None = None  # if set, the first folds must come close to it
+    waiting: list[int] = field(default_factory=list)  # folds that may start
+    held: list[int] = field(default_factory=list)  # folds that wait for that comparison
+    fits: dict[int, Fitted] = field(default_factory=dict)
+
+    def record(
+        self,
+        status: Status,
+        now: float,
+        *,
+        score: float = math.nan,
+        fold_scores: Sequence[float] = (),
+        rounds: int = 0,
+        reason: str = "",
+    ) -> TrialRecord:
+        return TrialRecord(
+            number=self.number,
+            family=self.recipe.family.name,
+            params={
+                k: v if isinstance(v, int | float | None) else str(v)
+                for k, v in self.recipe.params.items()
+            },
+            origin=self.origin,
+            status=status,
+            score=score,
+            fold_scores=tuple(fold_scores),
+            seconds=sum(fit.seconds for fit in self.fits.values()),
+            finished_at=now,
+            rounds=rounds,
+            note="; ".join(filter(None, [self.note, reason])),
+        )
+
+
+def common_round(fits: Sequence[Fitted]) -> int:
+    """The one stopping point that is best for all these folds together."""
+    options = sorted({rounds for fit in fits for rounds in fit.stages.rounds})
+    return min(options, key=lambda rounds: sum(fit.losses[fit.stage_for(rounds)] for fit in fits))
+
+
+def pooled(fits: Sequence[Fitted], splits: Sequence[Split]) -> tuple[Array, Array]:
+    """The rows that these folds validate, and their scores; repeats are averaged."""
+    rounds = common_round(fits)
+    rows, positions = np.unique(np.concatenate([valid for _, valid in splits]), return_inverse=True)
+    scores = np.concatenate([fit.scores[fit.stage_for(rounds)] for fit in fits])
+    totals = np.column_stack([np.bincount(positions, column) for column in scores.T])
+    return rows, (totals / np.bincount(positions)[:, None]).astype(np.float32)
+
+
+class Folds:
+    """The splits that all trials share, and the scoring of a trial on them."""
+
+    def __init__(self, splits: Sequence[Split], whole: Judge, calibrate: bool) -> None:
+        self.splits = splits
+        self.n_gate = -(-len(splits) // 3)
+        self.judge = whole.on(np.unique(np.concatenate([valid for _, valid in splits])))
+        self._whole, self._calibrate = whole, calibrate
+
+    def gate_loss(self, trial: Trial) -> float:
+        fits = [trial.fits[fold] for fold in range(self.n_gate)]
+        rows, scores = pooled(fits, self.splits[: self.n_gate])
+        judge = self._whole.on(rows)
+        scale, shift = self._calibration(trial.recipe, judge, scores)
+        return float(judge.row_losses(scale * scores + shift).mean())
+
+    def conclude(self, trial: Trial, now: float) -> tuple[Outcome, tuple[FoldModel, ...]]:
+        fits, recipe = [trial.fits[fold] for fold in range(len(self.splits))], trial.recipe
+        rounds, (_, scores) = common_round(fits), pooled(fits, self.splits)
+        scale, shift = self._calibration(recipe, self.judge, scores)
+        scores = (scale * scores + shift).astype(np.float32)
+        tilt = self.judge.best_tilt(scores)
+        fold_scores = [
+            self._whole.on(valid).score(scale * fit.scores[fit.stage_for(rounds)] + shift, tilt)
+            for fit, (_, valid) in zip(fits, self.splits, strict=True)
+        ]
+        score = self.judge.score(scores, tilt)
+        outcome = Outcome(
+            record=trial.record("done", now, score=score, fold_scores=fold_scores, rounds=rounds),
+            most_rows=recipe.most_rows,
+            approximate=recipe.approximate,
+            scores=scores,
+            smooth_loss=float(self.judge.row_losses(scores).mean()),
+            gate_loss=self.gate_loss(trial),
+            scale=scale,
+            shift=shift,
+            details=fits[0].details,
+        )
+        return outcome, tuple(fit.model(fit.stage_for(rounds)) for fit in fits)
+
+    def _calibration(self, recipe: Recipe, judge: Judge, scores: Array) -> tuple[float, Array]:
+        """Margins and votes are not probabilities, and the mean of a log is not the log of a mean."""
+        is_off = recipe.target_form == "log"
+        if judge.problem.loss == "log_loss":
+            is_off = "probabilities" not in recipe.family.abilities
+        if not (is_off and self._calibrate):
+            return 1.0, np.zeros(scores.shape[1])
+        weights, bias = judge.fit_weights([scores])
+        return float(weights[0]), bias

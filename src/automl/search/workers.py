@@ -1,0 +1,124 @@
+"""Worker processes: one thread each, kept between fits, and safe to kill.
+
+This module imports nothing heavy, so that workers can boot while their parent still does.
+"""
+
+import multiprocessing
+import os
+import signal
+import tempfile
+import threading
+import time
+import warnings
+from concurrent.futures import Future
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import loky
+import psutil
+
+_IDLE_SECONDS = 300
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+_spare: dict[int, list["Worker"]] = {}  # by process, since a fork cannot use its parent's
+_spare_lock = threading.Lock()
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """Negative values count back from the cores that affinity and the container's quota allow."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    return max(1, loky.cpu_count() + 1 + (n_jobs or -1))
+
+
+def available_memory() -> float:
+    """Bytes free on the machine, or within the container's limit if that is less."""
+    free = psutil.virtual_memory().available
+    for name in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        if Path(name).exists() and (limit := Path(name).read_text().strip()).isdigit():
+            free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    return float(free)
+
+
+def problem_files(parent_id: int) -> tuple[Path, str]:
+    """The folder and the prefix of the files in which a process shares tables with its workers."""
+    return Path(tempfile.gettempdir()), f"automl-{parent_id}-"
+
+
+def _follow_parent(parent_id: int) -> None:
+    try:
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    finally:
+        folder, prefix = problem_files(parent_id)
+        try:
+            for path in folder.glob(f"{prefix}*"):
+                path.unlink(missing_ok=True)
+        finally:
+            os._exit(1)
+
+
+def _boot(parent_id: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C means is for the parent to say
+    threading.Thread(target=_follow_parent, args=(parent_id,), daemon=True).start()
+    warnings.simplefilter("ignore")
+    for stream in (1, 2):  # libraries print from C; failures reach the parent as results
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+def _call(function: str, *arguments: Any) -> Any:
+    return getattr(import_module("automl.search.worker_side"), function)(*arguments)
+
+
+class Worker:
+    """A pool of one, because any death breaks a whole pool."""
+
+    def __init__(self) -> None:
+        self._pool = None
+        if not multiprocessing.current_process().daemon:  # a daemon may not have children
+            self._pool = loky.ProcessPoolExecutor(
+                1,
+                timeout=_IDLE_SECONDS,
+                initializer=_boot,
+                initargs=(os.getpid(),),
+                env=_ONE_THREAD,
+            )
+        self.booted = self.call("warm_up")
+
+    def call(self, function: str, *arguments: Any) -> Future[Any]:
+        """Run a function of `worker_side`. A dead worker shows as the future's exception."""
+        future: Future[Any] = Future()
+        try:
+            if self._pool is not None:
+                return self._pool.submit(_call, function, *arguments)
+            future.set_result(_call(function, *arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def kill(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=False, kill_workers=True)
+
+
+def hire(count: int) -> list[Worker]:
+    with _spare_lock:
+        spare = _spare.setdefault(os.getpid(), [])
+        workers = [spare.pop() for _ in range(min(count, len(spare)))]
+    for worker in workers:
+        worker.booted = worker.call("warm_up")  # it may have left after standing idle
+    return workers + [Worker() for _ in range(count - len(workers))]
+
+
+def release(workers: list[Worker]) -> None:
+    with _spare_lock:
+        _spare.setdefault(os.getpid(), []).extend(workers)
+
+
+def dismiss_all() -> None:
+    with _spare_lock:
+        for worker in _spare.pop(os.getpid(), []):
+            worker.kill()

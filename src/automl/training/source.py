@@ -1,0 +1,50 @@
+"""A file or frame that holds the target too, as the inputs of a fit."""
+
+import os
+from typing import Any, get_args
+
+import pandas as pd
+
+from automl.core.errors import OptionError, suggestion
+from automl.core.tasks import Task
+from automl.data.files import Sheet, read_table
+from automl.data.frames import as_frame, as_series, find_column
+from automl.training.plan import Inputs
+
+TASKS = (*get_args(Task), "classification")
+
+
+def inputs_from(
+    data: Any,
+    target: Any,
+    task: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+) -> Inputs:
+    """Weights, groups and times are each a column's name or one value per row."""
+    if task is not None and task not in TASKS:
+        raise OptionError(f"There is no task {task!r}. {suggestion(str(task), TASKS)}")
+    is_path = isinstance(data, str | os.PathLike)
+    sheet = read_table(data, expected=[str(target)]) if is_path else Sheet(as_frame(data), ())
+    frame, used_up = sheet.frame, []
+
+    def column(given: Any, role: str) -> pd.Series | None:
+        if given is None:
+            return None
+        if not pd.api.types.is_scalar(given):
+            return as_series(given, role)
+        name = find_column(given, list(frame.columns), role)
+        if role != "time":  # the time is known for new rows too, so it stays a feature
+            used_up.append(name)
+        return frame[name]
+
+    y = column(target, "target")
+    if y is None:
+        raise OptionError("Name the column to predict as target.")
+    weights, groups, times = (
+        column(sample_weight, "weight"),
+        column(groups, "group"),
+        column(times, "time"),
+    )
+    return Inputs(frame.drop(columns=used_up), y, task, weights, groups, times, sheet.findings)
