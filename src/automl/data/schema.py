@@ -1,15 +1,33 @@
 """Each column's kind and spelling, fixed at fit time so that nothing is guessed twice."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from automl.core.arrays import Array
+from automl.core.errors import DataError, listing, suggestion
 from automl.core.plain import plain
-from automl.data.table import Table
+from automl.data.cells import DOUBTFUL, NOTHING, NUMBER_TYPES, PLACEHOLDERS, distinct, fold, spell
+from automl.data.dates import read_date, read_plain_dates, show_date, shown_order
+from automl.data.frames import locate
+from automl.data.numbers import (
+    frame_mark,
+    read_number,
+    read_plain_numbers,
+    shown_mark,
+)
+from automl.data.table import UNSEEN, Table, text_code
 
 Kind = Literal["number", "category", "date", "text"]
+Texts = dict[str, float]  # the code of each text met so far
+
+_FEW_ROWS = 16  # up to here, plain Python is quicker than setting up arrays
 
 
 @plain("column")
@@ -18,10 +36,117 @@ class Column:
     kind: Kind
     levels: tuple[str, ...] = ()  # of a category, as the user spelled them
     maybe_code: bool = False  # whole numbers, such as postcodes, that are also tried as categories
+    missing: tuple[str, ...] = ()  # the user's own values for missing
+    decimal: str = "."  # settles cells like 1,234
+    unit: str = ""  # typed after the numbers, as in 12 kg
+    day_first: bool | None = None  # settles cells like 01/02/2024
+    nan_level: int | None = None  # a file's level, such as None, that pandas would read as NaN
 
     def show(self, value: float) -> str:
         """A table cell as a person would write it; not for text columns."""
-        raise NotImplementedError
+        if math.isnan(value):
+            return "(missing)"
+        if self.kind == "category":
+            return "(unseen)" if value == UNSEEN else self.levels[int(value)]
+        if self.kind == "date":
+            return show_date(value)
+        digits = 15 if float(value).is_integer() or abs(value) >= 1e6 else 7
+        return f"{value:.{digits}g}"
+
+    def read(self, cells: pd.Series, texts: Texts) -> tuple[Array, Array]:
+        """The cells' values and whether each was unreadable. New texts are added to `texts`."""
+        rest: Array | slice | None
+        if self.kind == "number":
+            values, rest = read_plain_numbers(cells, self.decimal)
+            if self.missing:
+                values = np.where(np.isin(values, list(self._missing_numbers)), np.nan, values)
+        elif self.kind == "date" and not self.missing:
+            values, rest = read_plain_dates(cells)
+        else:
+            values, rest = np.empty(len(cells)), slice(None)
+        unreadable = np.zeros(len(cells), dtype=bool)
+        if rest is not None:
+            codes, different = distinct(cells.iloc[rest])
+            read = self.read_each(different, texts)
+            values = values.copy()
+            values[rest] = np.array(read, dtype=np.float64)[codes]
+            unreadable[rest] = np.array([value is None for value in read])[codes]
+        return values, unreadable
+
+    def read_each(self, cells: Sequence[Any], texts: Texts) -> list[float | None]:
+        """Each cell's value: NaN if it is missing, None if it is unreadable."""
+        if self.missing:
+            cells = [None if self.is_declared_missing(cell) else cell for cell in cells]
+        if self.kind == "number":
+            return [self._number(cell) for cell in cells]
+        if self.kind == "category":
+            return [self._level(cell) for cell in cells]
+        if self.kind == "text":
+            return [_text(spell(cell), texts) for cell in cells]
+        # A stray cell does not overturn training, but a batch written the other way round does.
+        shown = shown_order(cells, least=1 if self.day_first is None else 3)
+        day_first = self.day_first if shown is None else shown
+        return [_or_blank(read_date(text, day_first), text) for text in map(spell, cells)]
+
+    def is_declared_missing(self, cell: object) -> bool:
+        return fold(spell(cell)) in self._missing_keys or (
+            self.kind == "number" and self._number(cell) in self._missing_numbers
+        )
+
+    def _number(self, cell: object) -> float | None:
+        if isinstance(cell, NUMBER_TYPES):
+            return float(cell)
+        if isinstance(cell, str):
+            return _or_blank(read_number(cell.strip(), self.decimal, self.unit), cell)
+        if hasattr(cell, "total_seconds"):
+            return cell.total_seconds()
+        return _or_blank(read_number(text := spell(cell)), text)
+
+    def _level(self, cell: object) -> float:
+        text = spell(cell)
+        if (code := self._codes.get(text)) is not None:
+            return code
+        if (code := self._folded_codes.get(key := fold(text))) is not None:
+            return code
+        if key in PLACEHOLDERS:
+            return math.nan
+        # Other readers turn the level 02134 into the number 2134, and TRUE into 1.
+        is_padded_code = key.isdigit() and key.startswith("0") and key != "0"
+        number = None if is_padded_code else read_number(text)
+        return UNSEEN if number is None else self._numbered_codes.get(number, UNSEEN)
+
+    @cached_property
+    def _codes(self) -> dict[str, float]:
+        return {level: float(code) for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _folded_codes(self) -> dict[str, float]:
+        return {fold(level): code for level, code in self._codes.items()}
+
+    @cached_property
+    def _numbered_codes(self) -> dict[float | None, float]:
+        return {read_number(level): code for level, code in self._codes.items()}
+
+    @cached_property
+    def _missing_keys(self) -> set[str]:
+        return {fold(text) for text in self.missing}
+
+    @cached_property
+    def _missing_numbers(self) -> set[float]:
+        return {number for number in map(read_number, self.missing) if number is not None}
+
+
+def _or_blank(value: float | None, text: str) -> float | None:
+    return math.nan if value is None and fold(text) in PLACEHOLDERS else value
+
+
+def _text(text: str, texts: Texts) -> float:
+    if len(text) < 10 and ((key := fold(text)) in NOTHING or key in DOUBTFUL):
+        return math.nan
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
+    if text not in texts:
+        texts[text] = text_code(text)
+    return texts[text]
 
 
 @dataclass(frozen=True)
@@ -34,6 +159,53 @@ class Parsed:
 class Schema:
     columns: tuple[Column, ...]  # those that models see
     input_names: tuple[str, ...]  # every column of X at fit time, in order
+    separator: str = ""  # of the training file, if there was one
 
     def parse(self, frame: pd.DataFrame) -> Parsed:
-        raise NotImplementedError
+        """Read new rows as the training rows were read. Columns are matched by name."""
+        positions = self._locate(frame.columns.tolist())
+        numeric = [at for at, c in zip(positions, self.columns, strict=True) if c.kind == "number"]
+        separator = frame.attrs.get("separator") or ""
+        texts: Texts = {}
+        if len(frame) <= _FEW_ROWS:
+            cells = frame.to_numpy(dtype=object).T.tolist()
+            columns = self._respelled(shown_mark(c for at in numeric for c in cells[at]), separator)
+            read = [c.read_each(cells[at], texts) for at, c in zip(positions, columns, strict=True)]
+            values = np.array(read, dtype=np.float64)
+            unreadable = np.array([[value is None for value in row] for row in read], dtype=bool)
+        else:
+            series = [column for _, column in frame.items()]
+            columns = self._respelled(frame_mark(frame, numeric), separator)
+            values = np.empty((len(columns), len(frame)))
+            unreadable = np.empty(values.shape, dtype=bool)
+            for row, (at, column) in enumerate(zip(positions, columns, strict=True)):
+                values[row], unreadable[row] = column.read(series[at], texts)
+        if self.separator and not separator:
+            for column, row_values in zip(columns, values, strict=True):
+                if column.nan_level is not None:
+                    row_values[np.isnan(row_values)] = column.nan_level
+        return Parsed(Table(np.ascontiguousarray(values.T), tuple(texts)), unreadable.T)
+
+    def _locate(self, names: list[object]) -> list[int]:
+        given = [str(name) for name in names]
+        wanted = [column.name for column in self.columns]
+        positions = locate(wanted, given)
+        if lacking := [name for name, at in zip(wanted, positions, strict=True) if at is None]:
+            others = [name for name in given if name not in self.input_names]
+            hint = suggestion(lacking[0], others)
+            raise DataError(
+                f"The model needs the column{'s' * (len(lacking) > 1)} {listing(lacking, 20)}, "
+                "which the new data lacks. "
+                + (hint if hint.startswith("Did") else "Columns are matched by name.")
+            )
+        return [at for at in positions if at is not None]
+
+    def _respelled(self, shown: str, separator: str) -> Sequence[Column]:
+        """The columns, for a file whose decimal mark is not training's, or may not be."""
+        is_foreign = bool(separator) and (separator == ";") != (self.separator == ";")
+        if not (shown or is_foreign):
+            return self.columns
+        marks = {column.decimal for column in self.columns if column.kind == "number"}
+        if marks == {shown} or marks >= {".", ","}:
+            return self.columns
+        return [replace(c, decimal=shown) if c.kind == "number" else c for c in self.columns]

@@ -1,0 +1,94 @@
+"""Single cells: how they are spelled, when two mean the same, and which stand for nothing."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from automl.core.arrays import Array
+
+# Never a value, in a column of any kind. All three sets hold `fold`ed text.
+NOTHING = frozenset(
+    {"", "?", "n/a", "nan", "-nan", "nat", "null", "(null)", "<na>", "\\n", "#n/a", "#na"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#n/a n/a"}
+)
+# What pandas reads as missing, though it may be North America or a level of pain.
+DOUBTFUL = frozenset({"na", "none"})
+# Never a number or a date.
+PLACEHOLDERS = (
+    NOTHING
+    | DOUBTFUL
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "??", "*", "n.a", "n.d", "n/d", "k.a", "nil"}
+    | {"missing", "unknown", "not available", "not applicable", "no data", "tbd", "(blank)"}
+    | {"undefined", "0000-00-00", "0000-00-00 00:00:00"}
+)
+NUMBER_TYPES = (float, int, np.floating, np.integer, np.bool_)
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|#")
+
+
+def spell(cell: object) -> str:
+    """A cell as a file would hold it, without padding; blank if it is missing.
+
+    >>> [spell(cell) for cell in (3.0, " a ", None, True)]
+    ['3', 'a', '', 'True']
+    """
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(cell + 0.0).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace").strip()
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def fold(text: str) -> str:
+    """What the spellings of one value have in common.
+
+    >>> fold("New  YORK."), fold("12.0"), fold("007")
+    ('new york', '12', '007')
+    """
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if text[-1:] == "0" and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
+        return whole[1]
+    return text.rstrip(".") or text
+
+
+def name_words(name: str) -> list[str]:
+    """The words in a column's name, which hint at what it holds; never an empty list.
+
+    >>> name_words("customerID_2")
+    ['customer', 'id']
+    """
+    return [word.casefold() for word in _NAME_WORD.findall(name)] or [""]
+
+
+def distinct(cells: pd.Series) -> tuple[Array, list[Any]]:
+    """Each row's position among the distinct cells, and those cells. The last is always None."""
+    try:
+        codes, values = cells.array.factorize()
+    except (TypeError, pa.ArrowException):  # lists and dicts cannot be hashed
+        codes, values = cells.map(spell).array.factorize()
+    return np.where(codes < 0, len(values), codes), [*values.tolist(), None]
+
+
+def spread(cells: pd.Series, most: int = 200) -> list[Any]:
+    """The distinct values among some cells taken from top to bottom, placeholders aside."""
+    present = np.flatnonzero(cells.notna().to_numpy())
+    _, values = distinct(cells.iloc[present[:: 1 + len(present) // most]])
+    return [value for value in values if fold(spell(value)) not in PLACEHOLDERS]
+
+
+def arrow_text(cells: pd.Series) -> Any:
+    """The column as Arrow strings, or None if it holds anything but text."""
+    if cells.dtype.kind not in "OU" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return None
+    try:
+        text = pa.array(cells.array, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return None
+    return text if text.type in (pa.string(), pa.large_string()) else None

@@ -1,0 +1,181 @@
+"""Dates and times in any common spelling, as seconds since 1970. No zone means UTC."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from automl.core.arrays import Array
+from automl.data.cells import arrow_text
+from automl.data.numbers import cast_text
+
+DAY = 86_400
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = 25_569  # the serial number of 1970-01-01
+
+_MONTH_NAMES = (
+    "january januar janvier enero gennaio janeiro",
+    "february februar février febrero febbraio fevereiro",
+    "march märz mrz mars marzo março",
+    "april avril abril aprile",
+    "may mai mayo maggio maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, start=1)
+    for name in names.split()
+    for length in (3, 4, None)
+}
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_CLOCK = re.compile(
+    r"(?<!\d)([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?!\d) ?(?:([ap])\.?m\b\.?)? ?"
+    rf"(?:({'|'.join(_ZONES)})\b)? ?(?:([-+])(\d\d?):?(\d\d)?)?"
+)
+_FILLER = re.compile(
+    r"(?:mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|day|sday|nesday|rsday|urday)?"
+    r"|st|nd|rd|th|t|at|of|de|[年月日년월일]"
+)
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_BARE_NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+def read_date(text: str, day_first: bool | None = None) -> float | None:
+    """The moment in a cell, or None. `day_first` settles only what the cell itself does not.
+
+    >>> read_date("2 Jan 1970"), read_date("02/01/1970 1:00 am +01:00", day_first=True)
+    (86400.0, 86400.0)
+    """
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        if not text.replace(".", "").isdigit():
+            return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
+    if _BARE_NUMBER.fullmatch(text):
+        return _read_bare_number(text)
+    text = text.casefold()
+    if not (clock := _CLOCK.search(text)):
+        return _read_day(text, day_first)
+    rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
+    midnight = _read_day(rest, day_first) if rest else 0.0
+    return None if midnight is None else midnight + _since_midnight(clock)
+
+
+def _since_midnight(clock: re.Match[str]) -> float:
+    hour, minute, second, half, zone, sign, zone_hours, zone_minutes = clock.groups("")
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    offset = int(f"{sign}1") * (60 * int(zone_hours or 0) + int(zone_minutes or 0))
+    minutes = 60 * (hours - _ZONES.get(zone, 0)) + int(minute) - offset
+    return 60 * minutes + float(second.replace(",", ".") or 0)
+
+
+def _read_bare_number(text: str) -> float | None:
+    match len(text.partition(".")[0]):
+        case 4:
+            return _midnight(int(text[:4]), 1, 1)
+        case 5:
+            return float(round((float(text) - _SPREADSHEET_EPOCH) * DAY))
+        case 8:
+            return _midnight(int(text[:4]), int(text[4:6]), int(text[6:8]))
+        case 9 | 10:
+            return float(text)
+        case 12 | 13:
+            return float(text) / 1_000
+    return None
+
+
+@lru_cache(maxsize=4_096)
+def _read_day(text: str, day_first: bool | None) -> float | None:
+    if len(text) > 40 or re.fullmatch(r"(\d\.\d\d?|\d\d\.\d)\.\d\d", text):  # a version number
+        return None
+    tokens = re.findall(r"\d+|[^\W\d_]+", text)
+    words = [token for token in tokens if not (token.isdecimal() or _FILLER.fullmatch(token))]
+    numbers = [token for token in tokens if token.isdecimal()]
+    year_first = bool(numbers) and len(numbers[0]) == 4
+    if not numbers or len(year := numbers.pop(0 if year_first else -1)) not in (2, 4):
+        return None
+    is_full = len(year) == 4
+    full_year = int(year) if is_full else 1969 + (int(year) - 69) % 100
+    match words, [int(number) for number in numbers]:
+        case [], [month, day] if year_first:
+            return _midnight(full_year, month, day)
+        case [], [first, second]:
+            if max(first, second) > 12 or first == second:
+                day_first = first > 12
+            elif day_first is None and "." in text:
+                day_first = True  # no country puts the month first with dots
+            elif day_first is None:
+                return None
+            return _midnight(full_year, *((second, first) if day_first else (first, second)))
+        case [], [month] if 1900 <= full_year < 2100 and is_full and re.search("[-/年]", text):
+            return _midnight(full_year, month, 1)
+        case ["q"], [quarter] if is_full:
+            return _midnight(full_year, 3 * quarter - 2, 1)
+        case [name], [day] if name in _MONTHS:
+            return _midnight(full_year, _MONTHS[name], day)
+        case [name], [] if name in _MONTHS and (is_full or text.startswith(f"{name}-")):
+            return _midnight(full_year, _MONTHS[name], 1)
+    return None
+
+
+def _midnight(year: int, month: int, day: int) -> float | None:
+    try:
+        return float(DAY * (date(year, month, day) - _EPOCH.date()).days)
+    except (ValueError, OverflowError):
+        return None
+
+
+def shown_order(cells: Iterable[object], least: int = 1) -> bool | None:
+    """Whether the day comes first, if `least` cells prove it and hardly any prove the opposite.
+
+    >>> shown_order(["01/02/2024", "25/02/2024"])
+    True
+    """
+    found = (_DAY_AND_MONTH.search(cell) for cell in cells if isinstance(cell, str))
+    pairs = [(int(match[1]), int(match[3])) for match in found if match]
+    votes = Counter(first > 12 for first, second in pairs if (first > 12) != (second > 12))
+    needed = max(least, 0.9 * votes.total())
+    return next((order for order, count in votes.items() if count >= needed), None)
+
+
+def monthly_order(cells: Iterable[object]) -> bool | None:
+    """Whether the day comes first, if the dates are the firsts of months over several years."""
+    found = (_DAY_AND_MONTH.search(cell) for cell in cells if isinstance(cell, str))
+    parts = [(int(match[1]), int(match[3]), match[4]) for match in found if match]
+    firsts, seconds, years = ({part[position] for part in parts} for position in range(3))
+    return firsts == {1} if len(years) > 1 and {1} in (firsts, seconds) else None
+
+
+def read_plain_dates(cells: pd.Series) -> tuple[Array, Array | None]:
+    """Read typed or ISO dates in bulk. Also gives the rows that need more, if there are any."""
+    moments = None
+    if cells.dtype.kind == "M":
+        moments = pa.array(cells.array).cast(pa.timestamp("us"), safe=False)
+    elif (text := arrow_text(cells)) is not None:
+        casts = (cast_text(text, pa.timestamp("us", zone)) for zone in (None, "UTC"))
+        moments = next((cast for cast in casts if cast is not None), None)
+    if moments is None:
+        return np.full(len(cells), np.nan), np.arange(len(cells))
+    return moments.cast(pa.int64()).to_numpy(zero_copy_only=False) / 1e6, None
+
+
+def show_date(seconds: float) -> str:
+    """As short as it can be. A time that came without a day is shown without one.
+
+    >>> show_date(86_400), show_date(90_000), show_date(3_600)
+    ('1970-01-02', '1970-01-02 01:00:00', '01:00:00')
+    """
+    moment = (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ")[:19]
+    return moment[11:] if 0 < seconds < DAY else moment.removesuffix(" 00:00:00")

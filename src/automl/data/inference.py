@@ -1,0 +1,282 @@
+"""Working out what a training column holds and how it is spelled."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from automl.core.arrays import Array
+from automl.core.errors import DataError, listing
+from automl.core.options import Options
+from automl.data.cells import arrow_text, distinct, name_words, spell, spread
+from automl.data.dates import monthly_order, read_date, shown_order
+from automl.data.levels import find_levels
+from automl.data.numbers import cast_text, decipher, frame_mark, shown_mark
+from automl.data.schema import Column, Kind, Texts
+
+# Chinese, Japanese and Thai put no spaces between words.
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|[\u0e00-\u0e7f]{4}|\b[^\W\d_]{2,}\b")
+# Where a name says so, numbers in these ranges are spreadsheet days, seconds or milliseconds.
+_DATE_RANGES = {"date": ((2e4, 6e4), (3e8, 4e9), (3e11, 4e12))} | dict.fromkeys(
+    ("time", "timestamp", "datetime", "epoch", "ts", "at"), ((3e8, 4e9), (3e11, 4e12))
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A training column, read."""
+
+    column: Column
+    values: Array
+    strays: tuple[str, ...] = ()  # the cells that could not be read
+    texts: Texts = field(default_factory=dict)
+
+    @cached_property
+    def different(self) -> Array:
+        """The distinct values, in order and without NaN."""
+        ordered = np.sort(self.values)[: self.n_present]
+        return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+    @cached_property
+    def n_present(self) -> int:
+        return len(self.values) - int(np.count_nonzero(np.isnan(self.values)))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.column.kind == "number" and bool(
+            (self.different == np.rint(self.different)).all()
+        )
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads training columns, with the rest of the table as evidence where a column is unclear."""
+
+    frame: pd.DataFrame
+    options: Options
+    kinds: Mapping[str, Any] = field(default_factory=dict)
+    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def separator(self) -> str:
+        return self.frame.attrs.get("separator") or ""
+
+    def read(self, cells: pd.Series, kind: Kind | None = None) -> Reading:
+        """Read a column as `kind`, or as the user declared it, or as its cells suggest."""
+        if cells.dtype.kind == "c":
+            raise DataError(f"Complex data not supported: split {cells.name!r} into two columns.")
+        match kind or self.kinds.get(cells.name) or _kind_of_dtype(cells.dtype):
+            case "number":
+                return _insist(self._numbers(cells), "numbers")
+            case "date":
+                return _insist(self._dates(cells), "dates")
+            case "category":
+                return self.categories(cells)
+            case "text":
+                return _read(self._column(cells, "text"), cells)
+        if numbers := self.quantities(cells):
+            if len(numbers.different) == 1:  # a tick: only its presence tells
+                return self.categories(cells.mask(np.isnan(numbers.values)))
+            is_dated = _may_be_dates(numbers) and not (dates := self._dates(cells)).strays
+            return dates if is_dated else numbers
+        sample = [spell(cell) for cell in spread(cells)]
+        if _are_dates(sample):
+            return self._dates(cells)
+        return self.read(cells, "text" if _is_prose(cells, sample) else "category")
+
+    def quantities(self, cells: pd.Series) -> Reading | None:
+        """The column as numbers, unless it holds words or codes."""
+        if _kind_of_dtype(cells.dtype) in ("category", "date"):
+            return None
+        reading = self._plain_numbers(cells)
+        if reading is None:
+            if not _are_numbers(spread(cells)):
+                return None
+            reading = self._numbers(cells)
+        return reading if _strays_are_few(reading) and not _are_codes(reading, cells) else None
+
+    def categories(self, cells: pd.Series, *, is_target: bool = False) -> Reading:
+        column = self._column(cells, "category")
+        codes, different = distinct(cells)
+        counts: Counter[str] = Counter()
+        for cell, count in zip(different, np.bincount(codes).tolist(), strict=False):
+            if not (column.missing and column.is_declared_missing(cell)):
+                counts[spell(cell)] += count
+        levels = find_levels(counts, blank_is_apart=counts[""] > 0 and not is_target)
+        column = replace(column, levels=levels)
+        values = np.array(column.read_each(different, {}), dtype=np.float64)[codes]
+        lost = [code for code, level in enumerate(levels) if level in ("NA", "None")]
+        if len(lost) == 1 and self.separator and not np.isnan(values).any():
+            column = replace(column, nan_level=lost[0])
+        return Reading(column, values)
+
+    def _column(self, cells: pd.Series, kind: Kind, **spelling: Any) -> Column:
+        return Column(cells.name, kind, missing=self.missing.get(cells.name, ()), **spelling)
+
+    def _plain_numbers(self, cells: pd.Series) -> Reading | None:
+        """The quick way, for typed numbers and for text that is just as programs write it."""
+        if cells.dtype.kind in "iufm":
+            return _read(self._column(cells, "number"), cells)
+        text = arrow_text(cells)
+        if text is None or self._table_mark != "." or cells.name in self.missing:
+            return None
+        if (numbers := cast_text(text, pa.float64())) is None:
+            return None
+        return Reading(self._column(cells, "number"), numbers.to_numpy(zero_copy_only=False))
+
+    def _numbers(self, cells: pd.Series) -> Reading:
+        sample = [cell.strip() for cell in spread(cells) if isinstance(cell, str)]
+        units = Counter(number.unit for number in map(decipher, sample) if number)
+        unit = next((unit for unit, count in units.items() if count >= 0.9 * units.total()), "")
+        decimal = shown_mark(sample) or self._settle_mark(cells.name, sample)
+        return _read(self._column(cells, "number", decimal=decimal, unit=unit), cells)
+
+    @cached_property
+    def _shown_mark(self) -> str:
+        return self.options.decimal or frame_mark(self.frame, range(self.frame.shape[1]))
+
+    @cached_property
+    def _table_mark(self) -> str:
+        return self._shown_mark or ("" if self.separator == ";" else ".")
+
+    def _settle_mark(self, name: str, sample: list[str]) -> str:
+        """The decimal mark of a column whose own cells do not prove one."""
+        numbers = {text: number for text in sample if (number := decipher(text))}
+        unclear = [text for text, number in numbers.items() if number.is_ambiguous]
+        if not unclear or self.options.decimal:
+            return self._table_mark
+        mark, other = (".", ",") if "." in unclear[0] else (",", ".")
+        # Beside 987, 1,234 is a thousand and more: a decimal would not always have three places.
+        hundreds = sum(100 <= abs(max(numbers[t].values.values())) < 1000 for t in numbers)
+        is_grouped = (
+            hundreds > 0
+            and len(unclear) >= 5
+            and not any(len(number.values) == 1 for number in numbers.values())
+        )
+        if (is_grouped and (mark == "," or self._table_mark != ".")) or (
+            mark == "," and unclear[0][0] in "$£¥"
+        ):
+            return other
+        if self._shown_mark:
+            return self._shown_mark
+        if (mark == ",") == (self.separator == ";"):
+            return mark
+        if self.separator == "," or any(dtype.kind == "f" for dtype in self.frame.dtypes):
+            return "."
+        raise DataError(
+            f"Column {name!r} has numbers such as {unclear[0]!r}, where {mark!r} could mark "
+            "decimals or thousands. Name the decimal mark with decimal='.' or ',' (--decimal)."
+        )
+
+    def _dates(self, cells: pd.Series) -> Reading:
+        reading = _read(self._column(cells, "date", day_first=self.options.day_first), cells)
+        sample = spread(cells, most=2_000) if cells.dtype.kind != "M" else []
+        day_first = shown_order(sample)
+        unclear = [text for text in reading.strays if read_date(text, True) is not None]
+        if day_first is None:
+            day_first = self.options.day_first
+        if unclear and day_first is None:
+            day_first = self._settle_order(cells.name, sample, unclear[0])
+        column = replace(reading.column, day_first=day_first)
+        is_read = not unclear and self.options.day_first in (None, day_first)
+        return replace(reading, column=column) if is_read else _read(column, cells)
+
+    def _settle_order(self, name: str, sample: list[Any], example: str) -> bool:
+        """Whether the day comes first in a column whose own cells do not prove it."""
+        rows = self.frame.drop(columns=name, errors="ignore").iloc[:: 1 + len(self.frame) // 200]
+        for order in shown_order(rows.to_numpy(dtype=object).ravel()), monthly_order(sample):
+            if order is not None:
+                return order
+        raise DataError(
+            f"Column {name!r} has dates such as {example!r}, where the day or the month could "
+            "come first. Say which with day_first=True or False (--day-first, --no-day-first)."
+        )
+
+
+def _read(column: Column, cells: pd.Series) -> Reading:
+    texts: Texts = {}
+    values, unreadable = column.read(cells, texts)
+    strays = tuple(map(spell, cells[unreadable].tolist())) if unreadable.any() else ()
+    return Reading(column, values, strays, texts)
+
+
+def _insist(reading: Reading, wanted: str) -> Reading:
+    if len(reading.strays) > reading.n_present:
+        raise DataError(
+            f"Column {reading.column.name!r} should hold {wanted}, but has values such as "
+            f"{listing(list(dict.fromkeys(reading.strays))[:3])}."
+        )
+    return reading
+
+
+def _kind_of_dtype(dtype: Any) -> Kind | None:
+    if dtype.kind == "b" or isinstance(dtype, pd.CategoricalDtype):
+        return "category"
+    return "date" if dtype.kind == "M" else None
+
+
+def _are_numbers(sample: list[Any]) -> bool:
+    texts = [spell(cell) for cell in sample]
+    if texts and all(text.casefold() in ("true", "false") for text in texts):
+        return False
+    return sum(decipher(text) is not None for text in texts) >= len(texts) / 2
+
+
+def _strays_are_few(reading: Reading) -> bool:
+    """Whether the unreadable cells are slips or notes among measurements, rather than levels."""
+    n_strays, n_different = len(reading.strays), len(reading.different)
+    if n_strays <= 1:
+        return reading.n_present >= 5 * n_strays
+    if n_different <= 10:  # as in 0, 1, 2, 3+
+        return n_strays == len(set(reading.strays)) and n_strays <= reading.n_present / 50
+    return n_strays <= reading.n_present / 20 or len(set(reading.strays)) <= n_different / 10
+
+
+def _are_codes(reading: Reading, cells: pd.Series) -> bool:
+    """Whether reading digits as numbers would lose something: leading zeros, or a long id's end."""
+    if not (reading.n_present and reading.is_whole) or cells.dtype.kind in "fm":
+        return False
+    if not 2**53 < reading.different[-1] < 1e25:
+        text = arrow_text(cells)
+        n_zeros = np.count_nonzero(reading.values == 0)
+        if text is None or (pc.sum(pc.starts_with(text, "0")).as_py() or 0) <= n_zeros:
+            return False
+    digits = {text for text in map(spell, distinct(cells)[1]) if text.isdecimal()}
+    # Hours and months are padded to two digits, yet their order matters.
+    is_padded = any(len(text) > 2 and text.startswith("0") for text in digits)
+    return is_padded or len({float(text) for text in digits}) < len(digits)
+
+
+def _may_be_dates(numbers: Reading) -> bool:
+    if not numbers.n_present or (low := numbers.different[0]) < 2e4:
+        return False
+    ranges = [
+        span for word in name_words(numbers.column.name) for span in _DATE_RANGES.get(word, ())
+    ]
+    if numbers.is_whole:
+        ranges.append((1900_01_01, 2100_01_01))
+    return any(start <= low and numbers.different[-1] <= end for start, end in ranges)
+
+
+def _are_dates(sample: list[str]) -> bool:
+    written = [text for text in sample if not text.replace(".", "", 1).isdigit()]
+    n_dates = sum(read_date(text, True) is not None for text in written)
+    return n_dates >= 0.8 * len(sample) > 0
+
+
+def _is_prose(cells: pd.Series, sample: list[str]) -> bool:
+    """Whether the column has many distinct values of several words."""
+    if len(sample) < 10:
+        return False
+    words = sum(len(_WORD.findall(text[:100])) for text in sample) / len(sample)
+    if words < 1.5:
+        return False
+    n_different = len(distinct(cells)[1]) - 1
+    return n_different > 60 or (words >= 2.5 and n_different > cells.count() / 2)

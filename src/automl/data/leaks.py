@@ -1,0 +1,55 @@
+"""Columns that merely restate the target."""
+
+import numpy as np
+
+from automl.core.arrays import Array
+from automl.data.inference import Reading
+from automl.data.strength import Gauge
+
+_BEYOND_CHANCE = 9.0  # nats: a match that comes by luck once in 8,000 tables
+
+
+def restatement(reading: Reading, gauge: Gauge, n_columns: int) -> str | None:
+    """How the column restates the target, if it does."""
+    present = ~np.isnan(reading.values)
+    x, y = reading.values[present], gauge.y[present]
+    evidence = _BEYOND_CHANCE + np.log(n_columns)
+    if _is_relabelled(x, y, evidence) or _is_relabelled(present, gauge.y, evidence):
+        if present.all() or len(np.unique(y)) > 1:
+            return "it has one value for each value of the target"
+        return "it is blank for one value of the target and filled for the other"
+    is_measured = reading.column.kind == "number" and not gauge.has_classes
+    if is_measured and len(reading.different) >= 10 and np.isfinite(x).all():
+        if _is_rescaled(x, y):
+            return "it is the target in the same or other units"
+        logs = [np.log(y + shift) for shift in (0, 1) if y.min() + shift > 0]
+        if any(_is_rescaled(x, log) for log in logs):
+            return "it is the logarithm of the target"
+    return None
+
+
+def _is_relabelled(x: Array, y: Array, evidence: float) -> bool:
+    x_values, x_codes = np.unique(x, return_inverse=True)
+    _, firsts, y_codes, counts = np.unique(y, True, True, True)
+    if len(x_values) != len(counts) or not 2 <= len(counts) <= len(y) / 4:
+        return False
+    information = -counts @ np.log(counts / len(y))
+    return bool(information > evidence and (x_codes[firsts][y_codes] == x_codes).all())
+
+
+def _is_rescaled(x: Array, y: Array) -> bool:
+    """Whether x is a straight line in y, but for the rounding of either."""
+    if y.min() == y.max():
+        return False
+    (u, x_step), (v, y_step) = _standardised(x), _standardised(y)
+    errors = u - v * (u @ v / len(u))
+    return bool(errors.var() < 1e-4 and np.abs(errors).max() < 0.75 * (x_step + y_step) + 1e-4)
+
+
+def _standardised(x: Array) -> tuple[Array, float]:
+    """x and the size of its last decimal place, both in standard deviations."""
+    size = np.abs(x).max()
+    places = range(7) if size < 1e15 else ()
+    step = next((10.0**-n for n in places if np.allclose(x, x.round(n), rtol=1e-7, atol=0)), 0.0)
+    x = x / size
+    return (x - x.mean()) / x.std(), step / size / x.std()

@@ -1,0 +1,139 @@
+"""Numbers as people write them: 1.234,56 € or $(1,200) or 7.25%.
+
+Most cells show their own decimal mark. Only those like 1,234 need the column's: "." or ",", or
+"" when it is unknown, which leaves 1,234 unread.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from automl.core.arrays import Array
+from automl.data.cells import arrow_text
+
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}[$¢£¤¥฿\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN"
+    r"|kr\.?|Rs\.?|zł|Kč|円|元)"
+)
+_SYMBOL = re.compile(rf"{_CURRENCY}|[%\s]")
+_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,' ]*\d)?\.?)([eE][-+]?\d+)?(\D*\d?)", re.ASCII)
+_DIGITS = {
+    # Groups of two are India's lakhs and crores.
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}){rest}")
+    for mark, group, rest in ((".", ",", r"(?:\.(\d*))?"), (",", ".", r"(?:,(\d+))?"))
+}
+_SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
+_TYPOGRAPHY = str.maketrans("−–‐’", "---'")
+_UNIT = re.compile(r"[^\W\d]\S*|°\w?")
+_WORDS = {"true": 1.0, "false": 0.0} | {
+    sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")
+}
+_PLAIN = {
+    ".": r"^-?\d+(\.\d+)?([eE][-+]?\d{1,2})?$",
+    ",": r"^-?\d+(,\d+)?([eE][-+]?\d{1,2})?$",
+}
+
+
+class Written(NamedTuple):
+    """A number's value under each decimal mark that suits it, and the unit typed after it."""
+
+    values: dict[str, float]
+    unit: str = ""
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(set(self.values.values())) > 1
+
+
+def decipher(text: str) -> Written | None:
+    """Take a cell apart, if it holds a number.
+
+    >>> decipher("1,250 kg")
+    Written(values={'.': 1250.0, ',': 1.25}, unit='kg')
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    if not (parts := _PARTS.fullmatch(text)):
+        word = _WORDS.get(text.casefold())
+        return None if word is None else Written(dict.fromkeys(".,", word))
+    before, digits, exponent, after = parts.groups("")
+    before, after, unit = _SYMBOL.sub("", before), _SYMBOL.sub("", after), ""
+    if _UNIT.fullmatch(after):
+        after, unit = "", after.casefold()
+    if not (sign := _SIGNS.get((before, after))):
+        return None
+    values = {}
+    for mark, pattern in _DIGITS.items():
+        if found := pattern.fullmatch(digits):
+            whole = found[1] if found[1].isdigit() else re.sub(r"\D", "", found[1])
+            values[mark] = sign * float(f"0{whole}.{found[2] or 0}{exponent}")
+    return Written(values, unit) if values else None
+
+
+def read_number(text: str, decimal: str = ".", unit: str = "") -> float | None:
+    """The number in a cell, or None. A unit other than the column's makes it unreadable.
+
+    >>> read_number("(1.234,50 €)"), read_number("1.234", decimal=","), read_number("3 kg")
+    (-1234.5, 1234.0, None)
+    """
+    written = decipher(text)
+    if written is None or written.unit not in ("", unit):
+        return None
+    if not written.is_ambiguous:
+        return next(iter(written.values.values()))
+    return written.values.get(decimal or ("." if "." in text else ""))
+
+
+def shown_mark(cells: Iterable[object]) -> str:
+    """The decimal mark that nine in ten telling cells show, or "".
+
+    >>> shown_mark(["1.234", "80,5", "n/a"])
+    ','
+    """
+    marked = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
+    numbers = (decipher(text.strip()) for text in marked)
+    votes = Counter(next(iter(n.values)) for n in numbers if n and len(n.values) == 1)
+    return next((mark for mark, count in votes.items() if count >= 0.9 * votes.total()), "")
+
+
+def frame_mark(frame: pd.DataFrame, positions: Iterable[int]) -> str:
+    """The decimal mark that the text in these columns shows, going by a sample."""
+    dtypes = frame.dtypes.tolist()
+    textual = [position for position in positions if dtypes[position].kind in "OU"]
+    if not textual:
+        return ""
+    textual = textual[:: 1 + len(textual) // 100]
+    sample = frame.iloc[:: 1 + len(frame) * len(textual) // 2_000, textual]
+    return shown_mark(sample.to_numpy(dtype=object).ravel())
+
+
+def cast_text(text: Any, to: Any) -> Any:
+    """Arrow's own reading of a whole column, or None if any cell defeats it."""
+    try:
+        text[:8].cast(to)  # a cast does not stop at its first failure, and failures are slow
+        return text.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | None]:
+    """Read in bulk what needs no thought. Also gives the rows that do, if there are any."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan), None
+    if cells.dtype.kind == "m":
+        return read_plain_numbers(cells.dt.total_seconds(), decimal)
+    if (text := arrow_text(cells)) is None:
+        return np.full(len(cells), np.nan), np.arange(len(cells))
+    if decimal != "," and (numbers := cast_text(text, pa.float64())) is not None:
+        return numbers.to_numpy(zero_copy_only=False), None
+    is_plain = pc.match_substring_regex(text, _PLAIN[decimal or "."])
+    plain = pc.replace_substring(pc.if_else(is_plain, text, None), ",", ".")
+    rest = np.flatnonzero(~is_plain.fill_null(True).to_numpy(zero_copy_only=False))
+    return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), rest if len(rest) else None
