@@ -1,47 +1,20 @@
 """The multilayer perceptron."""
 
-import math
-
 import numpy as np
 
-from automl.core.tasks import to_probabilities
 from automl.families.distributions import between, log_between, one_of, whole
+from automl.families.epochs import train_to_checkpoints
 from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
-from automl.runtime.steps import Step
-
-
-def _validation_loss(network: Step, job: Job) -> float:
-    assert job.valid is not None
-    scores, y = network(job.valid.x), job.valid.y
-    if job.is_regression:
-        losses = np.abs(scores[:, 0] - y) ** (1 if job.loss == "absolute" else 2)
-    else:
-        losses = -np.log(to_probabilities(scores)[np.arange(len(y)), y] + 1e-12)
-    return float(np.average(losses, weights=job.valid.weights))
 
 
 def _fit(job: Job) -> Snapshots:
     from automl.learners.network import Perceptron
 
     assert job.loss != "poisson" and job.loss != "tweedie"
-    learner = Perceptron(loss=job.loss, seed=job.seed, **job.params)
-    targets = job.train.y[:, None] if job.task == "binary" else job.responses
-    snapshots: dict[int, Step] = {}
-    best_loss, n_worse = math.inf, 0
-    for percent, network in learner.train(job.train.x, targets, job.train.weights, job.deadline):
-        snapshots[percent] = network
-        if job.valid is not None:
-            loss = _validation_loss(network, job)
-            best_loss, n_worse = (
-                min(best_loss, loss),
-                n_worse + 1 if loss > 1.005 * best_loss else 0,
-            )
-        if n_worse >= 2 or percent >= (job.rounds or math.inf):
-            break
-    return Snapshots(tuple(snapshots), tuple(snapshots.values()))
+    return train_to_checkpoints(Perceptron(loss=job.loss, seed=job.seed, **job.params), job)
 
 
 def _epoch_seconds(work: Workload, n_inputs: int, width: int, depth: int) -> float:
