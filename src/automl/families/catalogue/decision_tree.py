@@ -1,16 +1,20 @@
 """A single CART tree."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from automl.families.cart import as_branching, round_thresholds
 from automl.families.distributions import whole
 from automl.families.family import Family, Start
 from automl.families.job import Job
+from automl.families.own_units import OwnUnits
 from automl.families.tree_export import from_scikit_learn
 from automl.features.spec import READABLE
 from automl.runtime.outputs import LogOdds
+from automl.runtime.readable import ReadableTree
 from automl.runtime.steps import Chain, Step
 
 
@@ -18,12 +22,21 @@ def _fit(job: Job) -> Any:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     kind = DecisionTreeRegressor if job.is_regression else DecisionTreeClassifier
-    return job.fitted(kind(random_state=job.seed, monotonic_cst=job.monotone, **job.params))
+    tree = job.fitted(kind(random_state=job.seed, monotonic_cst=job.monotone, **job.params))
+    if job.inspected:
+        tree.own_thresholds_ = round_thresholds(tree.tree_, OwnUnits(job))
+    return tree
 
 
 def _export(tree: Any, job: Job) -> Step:
     trees = from_scikit_learn([tree])
     return trees if job.is_regression else Chain((trees, LogOdds(floor=0.01 / job.n_classes)))
+
+
+def _inspect(tree: Any, job: Job) -> Iterator[ReadableTree]:
+    if (units := OwnUnits(job)).is_readable:
+        branching = as_branching(tree.tree_, tree.own_thresholds_, units)
+        yield ReadableTree("CART", units.terms, branching)
 
 
 FAMILIES = [
@@ -45,6 +58,7 @@ FAMILIES = [
         view=replace(READABLE, numbers="trees", categories="one_hot"),
         fit=_fit,
         export=_export,
+        inspect=_inspect,
         starts=lambda work: [
             Start(
                 85, {"max_leaf_nodes": 12, "min_samples_leaf": int(np.clip(work.rows // 50, 1, 20))}
@@ -56,5 +70,6 @@ FAMILIES = [
         },
         seconds=lambda work: 0.01 + 3e-7 * work.rows * work.dense_width,
         otherwise="one tree is for reading; forests and boosters predict better",
+        simplicity=lambda params: 1 - 2 * (params.get("max_leaf_nodes") or 1_000),
     )
 ]

@@ -5,10 +5,19 @@ from typing import Any
 
 from automl.core.tasks import CLASSIFICATION, REGRESSION
 from automl.families.distributions import log_between, one_of
+from automl.families.equations import (
+    affords_errors,
+    design_of,
+    inspect_logistic,
+    inspect_ols,
+    inspect_ridge,
+)
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.linear_export import export_linear
+from automl.families.own_units import OwnUnits
 from automl.features.spec import READABLE
+from automl.learners.least_squares import Solution, least_squares
 
 # Piecewise-linear inputs and encoded text make a linear model a useful member of a blend. With
 # interpretable=True the search drops every "prep." setting, which leaves the readable view.
@@ -25,31 +34,34 @@ _PREPARATIONS: Space = {
 }
 
 
+def _in_float64(job: Job) -> Job:
+    return replace(job, train=replace(job.train, x=job.train.x.astype(float)))
+
+
 def _fit_logistic(job: Job) -> Any:
     from sklearn.linear_model import LogisticRegression
 
     solver = "lbfgs"
     if job.params["l1_ratio"]:
         solver = "liblinear" if job.task == "binary" and job.params["l1_ratio"] == 1 else "saga"
+    elif job.inspected and affords_errors(job):
+        solver = "newton-cholesky"  # printed coefficients should have converged in every digit
     limits = {"max_iter": 60, "tol": 1e-3} if solver == "saga" else {"max_iter": 200}
     settings = {"solver": solver, "random_state": job.seed, "intercept_scaling": 10} | limits
+    if solver == "newton-cholesky":
+        settings["tol"] = 1e-8
+        job = _in_float64(job)
     return job.fitted(LogisticRegression(**settings | job.params))
 
 
-def _fit_ols(job: Job) -> Any:
-    from sklearn.linear_model import LinearRegression
-
-    return replace(job, train=replace(job.train, x=job.train.x.astype(float))).fitted(
-        LinearRegression()
-    )
+def _fit_ols(job: Job) -> Solution:
+    return least_squares(design_of(OwnUnits(job)), job.train.y)
 
 
 def _fit_ridge(job: Job) -> Any:
     from sklearn.linear_model import Ridge
 
-    return replace(job, train=replace(job.train, x=job.train.x.astype(float))).fitted(
-        Ridge(**job.params)
-    )
+    return _in_float64(job).fitted(Ridge(**job.params))
 
 
 def _least_squares_seconds(work: Workload) -> float:
@@ -66,6 +78,7 @@ FAMILIES = [
         view=READABLE,
         fit=_fit_logistic,
         export=export_linear,
+        inspect=inspect_logistic,
         starts=lambda work: [
             Start(75, _PLAIN | {"C": 1.0, "l1_ratio": 0.0}),
             Start(30, _CURVED | {"C": 0.1}),
@@ -81,6 +94,7 @@ FAMILIES = [
             0.02 + 1e-7 * work.rows * (work.dense_width + 20) * (1 + work.traits.n_outputs / 2)
         ),
         offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+        simplicity=lambda params: -10 if params.get("l1_ratio") else -12,
     ),
     Family(
         name="ols",
@@ -91,10 +105,12 @@ FAMILIES = [
         view=READABLE,
         fit=_fit_ols,
         export=export_linear,
+        inspect=inspect_ols,
         starts=lambda _: [Start(74)],
         space=lambda _: {},
         seconds=_least_squares_seconds,
         otherwise="ridge does the same and is steadier",
+        simplicity=lambda _: -11,
     ),
     Family(
         name="ridge",
@@ -105,9 +121,11 @@ FAMILIES = [
         view=READABLE,
         fit=_fit_ridge,
         export=export_linear,
+        inspect=inspect_ridge,
         starts=lambda _: [Start(75, _PLAIN | {"alpha": 1.0}), Start(30, _CURVED | {"alpha": 10.0})],
         space=lambda _: {"alpha": log_between(1e-3, 1e4), **_PREPARATIONS},
         seconds=_least_squares_seconds,
         offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+        simplicity=lambda _: -12,
     ),
 ]
