@@ -192,7 +192,7 @@ def test_blank_rows_can_keep_their_place_above_the_last_record(read):
     [
         ("utf-8", "Zürich 東京"),
         ("utf-16", "Zürich 東京"),
-        ("cp1252", "Café crème à 5 €"),
+        ("cp1252", "Une crème brûlée coûte 5 € à Besançon"),
         ("cp1251", "Москва столица России"),
         ("cp932", "東京は日本の首都です"),
     ],

@@ -20,7 +20,7 @@ _UNIT = re.compile(
     r"|[kcmµ]?(m[23²³]?|g|l|s|wh?|pa|hz|v)(/\w+)?",
     re.IGNORECASE,
 )
-_LONGEST_FOOTER = 20
+_GLANCE = 30  # rows or columns: enough to judge by, and quick in a table of any size
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ def named(frame: pd.DataFrame, header: Row) -> Sheet:
         for name, cell in zip(names, header, strict=True)
         if cell.strip() and [name] != unique_names([cell])
     }
-    frame = frame.set_axis(names, axis=1).reset_index(drop=True)
+    frame = frame.set_axis(names, axis=1)
+    frame.index = pd.RangeIndex(len(frame))
     nameless = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
     if padding := [name for name in nameless if _is_blank(frame[name]).all()]:
         frame = frame.drop(columns=padding)
@@ -67,7 +68,7 @@ def tidy(top: Sequence[Row], body: pd.DataFrame, keep_blank_rows: bool) -> Sheet
     findings = list(left_out("title_rows", "above the header", list(filter(filled, titles))))
 
     lone = _rows_where(body, range(1, len(header)), lambda cells, _: _is_blank(cells))
-    blank = lone[_is_blank(body.iloc[lone, 0])]
+    blank = lone[_is_blank(body.iloc[:, 0].iloc[lone])]
     kept = np.ones(len(body), dtype=bool)
     kept[blank] = False
     for topic, reason, positions in _strays(header, body, lone, np.flatnonzero(kept)):
@@ -108,12 +109,14 @@ def _strays(
             lambda cells, at: _text(cells).str.strip(' \ufeff"') == header[at].strip(' "'),
         )
         yield "repeated_header", "repeating the header", copies
-    is_comment = np.array([bool(NOTE.match(cell)) for cell in _text(body.iloc[lone, 0])], bool)
+    first = body.iloc[:, 0]
+    is_comment = np.array([bool(NOTE.match(cell)) for cell in _text(first.iloc[lone])], bool)
     yield "notes", "of notes", lone[is_comment]
-    if len(used) > 1 and _is_units(*_cells(body, used[:2])):
+    if len(used) > 1 and _is_units(*_cells(body.iloc[:, :_GLANCE], used[:2])):
         yield "units_row", "of units", used[:1]
-    last = used[-_LONGEST_FOOTER:]
-    if footer := _footer_length(_cells(body, last), body.iloc[:, 0]):
+    last = used[-_GLANCE:]
+    may_have_footer = last[-1] in lone or _TOTAL.match(str(first.iloc[last[-1]]).strip())
+    if may_have_footer and (footer := _footer_length(_cells(body, last), first)):
         yield "footer", "of totals or notes under the table", last[-footer:]
 
 
@@ -167,5 +170,6 @@ def _is_blank(cells: pd.Series) -> Array:
 def _cells(body: pd.DataFrame, rows: Array) -> list[Row]:
     if not len(rows):
         return []
-    cells = body.iloc[rows].to_numpy(dtype=object, na_value="")
+    span = body.iloc[rows[0] : rows[-1] + 1]  # Arrow copies a whole column to take from it
+    cells = span.iloc[rows - rows[0]].to_numpy(dtype=object, na_value="")
     return [[str(cell) for cell in row] for row in cells]

@@ -45,7 +45,7 @@ def _visible_pages(data: bytes) -> list[CalamineSheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
-            book.get_sheet_by_name(page.name)
+            book.get_sheet_by_name(page.name, load_merged_cells=False)
             for page in book.sheets_metadata
             if page.typ == SheetTypeEnum.WorkSheet and page.visible == SheetVisibleEnum.Visible
         ]
