@@ -233,6 +233,12 @@ class TestCompression:
             read(pack(b"0" * 2**22))
 
 
+def test_a_large_bomb_is_stopped_near_its_start(read, monkeypatch):
+    monkeypatch.setattr(unpacking, "ALWAYS_UNPACKED_BYTES", 2**20)
+    with pytest.raises(FileError, match=r"limit of \d{1,3} MiB"):
+        read(gzip.compress(b"0" * 2**22) * 1_000)
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
 def test_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")

@@ -58,7 +58,7 @@ class _Layout:
                     f"{len(self.top[-1]):,}: {self.separator.join(row)[:80]!r}. Put quotes round "
                     f"any value that contains {self.separator!r}, or name the extra column."
                 )
-        return DataError("a row is too long to read. Check that each is on a line of its own.")
+        return DataError("its rows cannot be told apart. Check that each is on a line of its own.")
 
 
 @contextmanager

@@ -36,13 +36,14 @@ _DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
 def read_bytes(source: str) -> bytes:
     """The content of a file, a pipe or "-". A workbook, though a zip, is left as it is."""
     data = _read(source)
-    limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * len(data)))
+    limit = _allowance(len(data))
     try:
         for _ in range(_MOST_LAYERS):
-            if (stream := _open_packed(data, limit)) is None:
+            packed = io.BytesIO(data)
+            if (stream := _open_packed(packed, limit)) is None:
                 break
             with stream:
-                data = _drain(stream, limit)
+                data = _drain(stream, limit, packed)
     except _DAMAGE as error:
         raise FileError(
             f"the archive is cut short, damaged or locked ({error}). Copy or pack it again."
@@ -54,6 +55,10 @@ def check_size(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
     if size > limit:
         remedy = "Take a sample of its rows" if limit >= MAX_UNPACKED_BYTES else "Unpack it first"
         raise FileError(f"it unpacks to more than the limit of {limit // 2**20:,} MiB. {remedy}.")
+
+
+def _allowance(packed_size: int) -> int:
+    return min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_size))
 
 
 def _read(source: str) -> bytes:
@@ -82,22 +87,24 @@ def _nearest(path: Path) -> str:
     return f"Check the folder {str(path.parent)!r}."
 
 
-def _drain(stream: Any, limit: int) -> bytes:
+def _drain(stream: Any, limit: int, packed: io.BytesIO | None = None) -> bytes:
     content = io.BytesIO()
     while piece := stream.read(2**20):
         content.write(piece)
-        check_size(content.tell(), limit)
+        # Going by what is consumed so far stops a large bomb as early as a small one.
+        check_size(content.tell(), min(limit, _allowance(packed.tell())) if packed else limit)
     return content.getvalue()
 
 
-def _open_packed(data: bytes, limit: int) -> Any:
-    """A stream of what is packed in `data`, or None if there is nothing to unpack."""
+def _open_packed(packed: io.BytesIO, limit: int) -> Any:
+    """A stream of the content, or None if there is nothing to unpack."""
+    data = packed.getvalue()
     for signature, decompress in _DECOMPRESSORS.items():
         if re.match(signature, data):
-            return decompress(io.BytesIO(data))
+            return decompress(packed)
     if not data.startswith(ZIP):
         return None
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    archive = zipfile.ZipFile(packed)
     check_size(sum(member.file_size for member in archive.infolist()), limit)
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
         return None
