@@ -122,6 +122,7 @@ def test_what_is_no_date_or_an_unclear_one(text):
         (["0", "1", "2"] * 20 + ["3+"] * 2, "category"),
         (["5 kg", "500 g", "7 kg", "20 g"], "category"),
         (["1", None, "1"], "category"),
+        (["*", None, "*"], "category"),
         (["TRUE", "false"], "category"),
         (["9007199254740992001", "9007199254740992002"], "category"),
         ([f"id{n}" for n in range(100)], "category"),
@@ -276,6 +277,11 @@ def test_texts_keep_their_words_and_share_codes_between_tables():
     table = parse(schema_of(training), file(a=[" belt worn after 3 hours", "n/a"])).table
     assert table.texts == ("belt worn after 3 hours",)
     assert_array_equal(table.values[:, 0], [read(training).values[3], nan])
+
+
+def test_long_ids_keep_their_last_digit_beside_fractions():
+    frame = pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [0.5, 1.5]})
+    assert parse(schema_of(frame), frame[1:]).table.values.tolist() == [[1, 1.5]]
 
 
 def test_columns_are_matched_by_name():

@@ -78,24 +78,23 @@ def as_frame(X: object, names: Sequence[str] | None = None) -> pd.DataFrame:
     return frame if tidy == labels else frame.set_axis(tidy, axis=1)
 
 
-def as_series(y: object, default_name: str) -> pd.Series:
+def as_series(y: Any, default_name: str) -> pd.Series:
     """One column of values, such as the target or the weights, with a text name."""
     if isinstance(y, list | tuple) and not any(isinstance(v, list | tuple) for v in y[:1]):
         y = pd.Series(y, dtype=None if y else float)
     elif _is_polars(y) and not hasattr(y, "columns"):
-        y = y.to_frame()  # type: ignore[attr-defined]
+        y = y.to_frame()
     elif isinstance(y, pd.Index | pd.api.extensions.ExtensionArray):
         y = pd.Series(y)
     elif not (isinstance(y, pd.Series) or hasattr(y, "columns")):
         values = np.asarray(y)
         y = pd.Series(values) if values.ndim == 1 else values
     if not isinstance(y, pd.Series):
-        if len(shape := np.shape(y)) != 2 or shape[1] != 1:  # type: ignore[arg-type]
+        if len(shape := np.shape(y)) != 2 or shape[1] != 1:
             raise DataError(f"{default_name} should be a 1d array or one column, not {shape}.")
         y = _to_pandas(y).iloc[:, 0]
-    series: pd.Series = y
-    name = _tidy(series.name) if isinstance(series.name, str) else ""
-    return series.reset_index(drop=True).rename(name or default_name)
+    name = _tidy(y.name) if isinstance(y.name, str) else ""
+    return y.reset_index(drop=True).rename(name or default_name)
 
 
 def _is_polars(data: object) -> bool:

@@ -51,7 +51,8 @@ def may_be_code(reading: Reading, gauge: Gauge) -> bool:
         return False
     if _CODE_WORDS.intersection(name_words(reading.column.name)):
         return True
-    return len(reading.different) >= 8 and gauge.is_erratic(reading.values)
+    # With fewer values, trees single out each one unaided.
+    return len(reading.different) >= 20 and gauge.is_erratic(reading.values)
 
 
 def _is_one_per_row(reading: Reading) -> bool:

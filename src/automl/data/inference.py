@@ -83,7 +83,8 @@ class Reader:
                 return _read(self._column(cells, "text"), cells)
         if numbers := self.quantities(cells):
             if len(numbers.different) == 1:  # a tick: only its presence tells
-                return self.categories(cells.mask(np.isnan(numbers.values)))
+                blanked = cells if numbers.strays else cells.mask(np.isnan(numbers.values))
+                return self.categories(blanked)
             is_dated = _may_be_dates(numbers) and not (dates := self._dates(cells)).strays
             return dates if is_dated else numbers
         sample = [spell(cell) for cell in spread(cells)]
@@ -100,7 +101,8 @@ class Reader:
             if not _are_numbers(spread(cells)):
                 return None
             reading = self._numbers(cells)
-        return reading if _strays_are_few(reading) and not _are_codes(reading, cells) else None
+        is_numeric = reading.n_present and _strays_are_few(reading)
+        return reading if is_numeric and not _are_codes(reading, cells) else None
 
     def categories(self, cells: pd.Series, *, is_target: bool = False) -> Reading:
         column = self._column(cells, "category")
@@ -241,7 +243,7 @@ def _strays_are_few(reading: Reading) -> bool:
 
 def _are_codes(reading: Reading, cells: pd.Series) -> bool:
     """Whether reading digits as numbers would lose something: leading zeros, or a long id's end."""
-    if not (reading.n_present and reading.is_whole) or cells.dtype.kind in "fm":
+    if not reading.is_whole or cells.dtype.kind in "fm":
         return False
     if not 2**53 < reading.different[-1] < 1e25:
         text = arrow_text(cells)
@@ -255,7 +257,7 @@ def _are_codes(reading: Reading, cells: pd.Series) -> bool:
 
 
 def _may_be_dates(numbers: Reading) -> bool:
-    if not numbers.n_present or (low := numbers.different[0]) < 2e4:
+    if (low := numbers.different[0]) < 2e4:
         return False
     ranges = [
         span for word in name_words(numbers.column.name) for span in _DATE_RANGES.get(word, ())

@@ -149,6 +149,15 @@ def _text(text: str, texts: Texts) -> float:
     return texts[text]
 
 
+def _python_columns(frame: pd.DataFrame) -> list[list[Any]]:
+    if len(frame) == 1:
+        # Several times quicker, but it may turn a long whole number into a float.
+        row = frame.iloc[0].tolist()
+        if not any(isinstance(cell, float) and abs(cell) >= 2**53 for cell in row):
+            return [[cell] for cell in row]
+    return frame.to_numpy(dtype=object).T.tolist()
+
+
 @dataclass(frozen=True)
 class Parsed:
     table: Table
@@ -168,7 +177,7 @@ class Schema:
         separator = frame.attrs.get("separator") or ""
         texts: Texts = {}
         if len(frame) <= _FEW_ROWS:
-            cells = frame.to_numpy(dtype=object).T.tolist()
+            cells = _python_columns(frame)
             columns = self._respelled(shown_mark(c for at in numeric for c in cells[at]), separator)
             read = [c.read_each(cells[at], texts) for at, c in zip(positions, columns, strict=True)]
             values = np.array(read, dtype=np.float64)
