@@ -10,6 +10,7 @@ from automl.runtime.model import Model
 
 _MOST_CLASSES = 30  # in the matrix and the curves
 _MOST_POINTS = 150
+_ROWS_FOR_A_CURVE = 10  # fewer give a staircase that says little
 _N_BINS = 10
 
 
@@ -45,7 +46,7 @@ class Diagnostics:
     labels: list[str]  # of the matrix: the commonest classes
     confusion: Array  # true class by predicted class
     confusion_shares: Array  # of each true class
-    curves: list[Curves]  # the positive class alone, or every class with the hardest first
+    curves: list[Curves]  # the positive class alone, or every class with the weakest first
     calibration: Calibration
 
 
@@ -57,7 +58,8 @@ def summarise_diagnostics(model: Model) -> Diagnostics | None:
     p = Predictions(holdout.truth, holdout.values, holdout.weights, model.predictor.tilt)
     scores, counts = per_class(p), np.bincount(p.truth, minlength=len(labels))
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES])
-    drawn = [1] if len(labels) == 2 else sorted(shown, key=lambda c: scores["f1"][c])
+    weakest_first = sorted(shown, key=lambda c: (counts[c] < _ROWS_FOR_A_CURVE, scores["f1"][c]))
+    drawn = [1] if len(labels) == 2 else weakest_first
     totals = p.confusion.sum(axis=1, keepdims=True)
     return Diagnostics(
         classes=[

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeAlias
 
 import matplotlib.style
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -19,6 +21,7 @@ Drawing: TypeAlias = Callable[Concatenate[Axes, P], None]
 INK, MUTED, FAINT, RULE = "#1b2430", "#5b6675", "#a9b2bf", "#e3e7ed"
 BLUE, RED, AMBER = "#2563c9", "#d6455d", "#d98a1f"
 
+_SUFFIXES = {10**3: "k", 10**6: "M", 10**9: "B"}
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "automl",  # the same figure gives the same bytes
@@ -59,9 +62,8 @@ def chart(
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
                 figure = Figure(figsize=inches, layout="constrained")
                 axes = figure.add_subplot()
-                for axis in (axes.xaxis, axes.yaxis):
-                    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-                    axis.set_major_formatter(lambda value, _: tick(value))
+                _style_ticks(axes.xaxis)
+                _style_ticks(axes.yaxis)
                 draw(axes, *args, **kwargs)
                 return _inline(figure, description)
 
@@ -70,18 +72,20 @@ def chart(
     return decorate
 
 
-def tick(value: float) -> str:
+def tick(value: float, span: float) -> str:
+    """A label for an axis of that length.
+
+    >>> tick(0.1 + 0.2, span=1), tick(-250_000, span=1e6), tick(98_050, span=200)
+    ('0.3', '−250k', '98050')
     """
-    >>> tick(0.1 + 0.2), tick(-250_000), tick(1995)
-    ('0.3', '−250k', '1995')
-    """
-    for unit, suffix in ((1e12, None), (1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= max(unit, 1e4):
-            text = f"{value / unit:.10g}{suffix}" if suffix else f"{value:.10g}"
-            break
-    else:
-        text = f"{value:.10g}"
-    return text.replace("-", "−")
+    fitting = (unit for unit in _SUFFIXES if unit <= min(abs(value), 5 * span) and span > 5_000)
+    unit = max(fitting, default=1) if abs(value) < 1e12 else 1
+    return f"{value / unit:.10g}{_SUFFIXES.get(unit, '')}".replace("-", "−")
+
+
+def _style_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
+    axis.set_major_formatter(lambda value, _: tick(value, np.ptp(axis.get_view_interval())))
 
 
 def _inline(figure: Figure, description: str) -> Markup:

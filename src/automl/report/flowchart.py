@@ -75,13 +75,12 @@ def _boxes(record: Record, task: Task) -> list[Box]:
 
 def _contenders(record: Record) -> list[Contender]:
     ranking = finished(record)
-    total = sum(trial.weight for trial in record.trials) or 1.0
     contenders = []
     for choice in record.selection.choices:
         if choice.role != "passed_over":
             trials = [trial for trial in record.trials if trial.family == choice.family]
             best = next((trial for trial in ranking if trial.family == choice.family), None)
-            share = sum(trial.weight for trial in trials) / total
+            share = sum(trial.weight for trial in trials)
             contenders.append(Contender(choice, len(trials), best, share))
     places = {trial.number: place for place, trial in enumerate(ranking)}
     return sorted(contenders, key=lambda c: places[c.best.number] if c.best else len(places))

@@ -35,7 +35,7 @@ class Swarms:
 @dataclass(frozen=True)
 class Dependence:
     driver: Driver
-    by_level: Swarms | None  # None for numbers and dates, which get a scatter plot
+    by_level: Swarms | None  # None where a scatter plot suits better
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,6 @@ class Force:
     """One row. Pushes up come from the left, pushes down from the right, and meet at `result`."""
 
     prediction: str
-    towards: str
     base: float
     result: float
     pushes: list[Push]
@@ -83,7 +82,7 @@ def summarise_influence(model: Model, shap: Attributions) -> Influence | None:
         for d in drivers
     ]
     dependences = [
-        Dependence(driver, None if _is_ordered(driver) else _by_level(driver, cells))
+        Dependence(driver, None if _is_continuous(driver) else _by_level(driver, cells))
         for driver in drivers[:_IN_DEPENDENCE]
     ]
     force = _force(model, shap, cells)
@@ -92,6 +91,10 @@ def summarise_influence(model: Model, shap: Attributions) -> Influence | None:
 
 def _is_ordered(driver: Driver) -> bool:
     return driver.column.kind in ("number", "date")
+
+
+def _is_continuous(driver: Driver) -> bool:
+    return _is_ordered(driver) and len(np.unique(driver.values)) > 3  # not a flag with blanks
 
 
 def _towards(model: Model, output: int) -> str:
@@ -151,7 +154,7 @@ def _force(model: Model, shap: Attributions, cells: Cells) -> Force:
             right -= effect
     base = float(shap.base[output])
     prediction = _prediction(model, Table(values[None], shap.table.texts), output)
-    return Force(prediction, _towards(model, output), base, result, pushes, Axis(left, right))
+    return Force(prediction, base, result, pushes, Axis(left, right))
 
 
 def _prediction(model: Model, row: Table, output: int) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from automl.core.arrays import Array
 from automl.report.diagnostics import Calibration, Curves
@@ -30,7 +30,7 @@ def _reined_in(values: Array, tail: float = 0.02) -> Array:
 
 
 def _dots(axes: Axes, x: Array, y: Array) -> None:
-    opacity = float(np.clip(12 / (1 + len(x)) ** 0.5, 0.3, 0.7))
+    opacity = float(np.clip(12 / (1 + len(x)) ** 0.5, 0.3, 0.8))
     axes.plot(x, y, "o", color=BLUE, markersize=3.2, markeredgewidth=0, alpha=opacity)
 
 
@@ -38,11 +38,15 @@ def _guide(axes: Axes, x: list[float], y: list[float]) -> None:
     axes.plot(x, y, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)))
 
 
+def _as_percent(share: float, _position: int) -> str:
+    return f"{100 * share:g}%"
+
+
 def _shares(axes: Axes, x: str, y: str, top: float = 1.0) -> None:
     limits = (-0.02 * top, 1.02 * top)
     axes.set(xlabel=x, ylabel=y, xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.25 else None))
+        axis.set_major_formatter(_as_percent)
 
 
 def _by_class(axes: Axes, lines: list[tuple[Array, Array]]) -> None:
@@ -55,14 +59,16 @@ def _by_class(axes: Axes, lines: list[tuple[Array, Array]]) -> None:
 def tuning(axes: Axes, search: Search, metric: str) -> None:
     bests = list(search.best_so_far.values())
     trials = [t for phase in search.phases for t in phase.trials if np.isfinite(t.score)]
-    scores = _reined_in(np.array([trial.score for trial in trials]), tail=0.15)
-    # Only the poor scores are reined in: the best one is the point of the plot.
-    scores = np.where([t.score == bests[-1] for t in trials], bests[-1], scores)
+    gaps = np.array([trial.score for trial in trials]) - bests[-1]
+    reach = 3 * np.quantile(np.abs(gaps), 0.8, method="lower") or np.inf
+    scores = bests[-1] + gaps.clip(-reach, reach)  # one disaster would flatten the rest
     numbers = np.array([trial.number for trial in trials])
     colours = np.array([ORIGIN_COLOURS[trial.origin] for trial in trials])
     done = np.array([trial.status == "done" for trial in trials])
     size = 18 if len(trials) < 120 else 9
-    axes.scatter(numbers, scores, size, np.where(done, colours, "none"), edgecolors=colours, lw=0.7)
+    axes.scatter(
+        numbers, scores, size, np.where(done, colours, "none"), edgecolors=list(colours), lw=0.7
+    )
     line = np.clip([*bests, bests[-1]], scores.min(), scores.max())
     axes.step(
         [*search.best_so_far, numbers.max()], line, where="post", color=INK, lw=1.1, zorder=0.9
@@ -123,7 +129,7 @@ def error_sizes(axes: Axes, holdout: Holdout) -> None:
     edges = np.linspace(-reach, reach, 2 * int(np.clip(len(errors) ** 0.5 / 2, 3, 20)) + 2)
     weights, _ = np.histogram(errors, edges, weights=holdout.weights)
     axes.stairs(weights / holdout.weights.sum(), edges, fill=True, color=BLUE)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(_as_percent)
     axes.set(xlabel="Actual − predicted", ylabel="Share of rows")
 
 
@@ -140,7 +146,7 @@ def dependence(axes: Axes, driver: Driver) -> None:
         axes.update_datalim([(0, effects.min()), (0, effects.max())], updatex=False)
         axes.autoscale_view()
     if driver.column.kind == "date" and known.any():
-        ticks = np.linspace(*axes.dataLim.intervalx, 7)[1::2]
+        ticks = np.linspace(axes.dataLim.x0, axes.dataLim.x1, 7)[1::2]
         is_long = ticks[-1] - ticks[0] > 3 * 86_400
         shown = [driver.column.show(tick) for tick in ticks]
         axes.set_xticks(ticks, [text[:10] if is_long else text[-8:] for text in shown])

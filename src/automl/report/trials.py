@@ -23,7 +23,6 @@ class Standing:
     trial: TrialRecord
     rank: int | None  # None if it was pruned
     spread: float  # the standard deviation over folds
-    share: float  # of the predictor
     settings: str
 
 
@@ -59,12 +58,11 @@ def _best_first(record: Record, status: str) -> list[TrialRecord]:
 
 def summarise_search(record: Record, n_leaders: int = 8) -> Search:
     done = finished(record)
-    total = sum(trial.weight for trial in record.trials) or 1.0
     leaders: list[Standing] = []
     others: list[Standing] = []
     for place, trial in enumerate([*done, *_best_first(record, "pruned")], start=1):
         rank = place if trial.status == "done" else None
-        standing = Standing(trial, rank, _spread(trial), trial.weight / total, _settings(trial))
+        standing = Standing(trial, rank, _spread(trial), _settings(trial))
         leads = (rank and rank <= n_leaders) or trial.weight or trial.name == record.winner
         (leaders if leads else others).append(standing)
     notes: dict[str, list[str]] = {}

@@ -7,18 +7,19 @@ import numpy as np
 from automl.report.wording import counted, metric_title, number, percent, shorten
 from automl.runtime.details import NewIdScore
 from automl.runtime.model import Model
-from automl.runtime.record import Record
 
 _FEW_ROWS = 100
+_LOW_RECALL = 0.2
 
 
 @dataclass(frozen=True)
 class Verdict:
     headline: str
     score: str
-    meaning: tuple[str, ...]  # the score in everyday terms
+    digits: int  # enough to tell the estimate from the ends of its interval
+    meaning: list[str]  # the score in everyday terms
     predictor: str
-    cautions: tuple[str, ...]
+    cautions: list[str]
 
 
 def verdict(model: Model) -> list[str]:
@@ -35,10 +36,13 @@ def judge(model: Model) -> Verdict:
         if estimate.signal
         else f"There is no clear sign that {name!r} can be predicted from these columns."
     )
+    figures = (estimate.value, estimate.low, estimate.high, estimate.baseline)
+    digits = next((n for n in (3, 4, 5) if len({number(x, n) for x in figures[:3]}) == 3), 3)
+    value, low, high, baseline = (number(figure, digits) for figure in figures)
     score = (
-        f"Expected {metric_title(estimate.metric)} on new rows: {number(estimate.value)} "
-        f"(90% interval {number(estimate.low)} to {number(estimate.high)}), against "
-        f"{number(estimate.baseline)} for a guess that ignores the columns; "
+        f"Expected {metric_title(estimate.metric)} on new rows: {value} "
+        f"(90% interval {low} to {high}), against "
+        f"{baseline} for a guess that ignores the columns; "
         f"{'higher' if estimate.higher_is_better else 'lower'} is better."
     )
     if estimate.signal:
@@ -47,7 +51,7 @@ def judge(model: Model) -> Verdict:
         meaning = ["The gap between the model and the naive guess could be chance."]
     if target.task == "binary":
         meaning.append(f"The positive class is {shorten(target.labels[-1])!r}.")
-    return Verdict(headline, score, tuple(meaning), _predictor(model), tuple(_cautions(record)))
+    return Verdict(headline, score, digits, meaning, _predictor(model), _cautions(model))
 
 
 def _in_everyday_terms(model: Model) -> list[str]:
@@ -91,7 +95,8 @@ def _predictor(model: Model) -> str:
     return f"{predictor}; the best single model is {winner}." if winner else f"{predictor}."
 
 
-def _cautions(record: Record) -> list[str]:
+def _cautions(model: Model) -> list[str]:
+    record, target = model.record, model.predictor.target
     cautions = [finding.text for finding in record.findings if finding.caution]
     metric = metric_title(record.estimate.metric)
     for detail in record.details:
@@ -100,6 +105,13 @@ def _cautions(record: Record) -> list[str]:
                 f"Expect {metric} {number(ids.known)} on rows whose {ids.column!r} "
                 f"was seen in training, and {number(ids.new)} on rows with a new one."
             )
+    recall = record.scores.get("recall", 1.0)
+    if target.task == "binary" and record.estimate.signal and recall < _LOW_RECALL:
+        cautions.append(
+            f"Its yes-or-no answers find {percent(recall)} of the "
+            f"{shorten(target.labels[1])!r} rows. Rank rows by probability instead, or fit with the "
+            "metric f1, which tunes the cut-off."
+        )
     if record.n_rows < _FEW_ROWS:
         cautions.append(f"With only {counted(record.n_rows, 'row')}, every figure is rough.")
     return cautions

@@ -1,0 +1,323 @@
+import math
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import automl
+from automl.core.findings import Finding
+from automl.data.schema import Column
+from automl.explain.shapley import Attributions, explain_sample
+from automl.report import plots
+from automl.report.diagnostics import summarise_diagnostics
+from automl.report.flowchart import PickBox, QuestionBox, summarise_flowchart
+from automl.report.influence import Driver, summarise_influence
+from automl.report.page import write_report
+from automl.report.trials import summarise_search
+from automl.report.verdict import verdict
+from automl.runtime.details import Detail, Diagnosis, ForestReport, InterpretabilityCost, NewIdScore
+from automl.runtime.record import Answer, Choice, Holdout, Selection, TrialRecord
+
+MARKUP = '<img src=x onerror="1">'
+PRICE = "价格 $_a$ </svg>"
+
+
+def fitted(folder, task):
+    random, n = np.random.default_rng(0), 150
+    price, kind = random.normal(size=n), random.choice(["<b>a</b>", "b", "c"], n)
+    truth = 2 * price + (kind == "b") + random.normal(size=n) / 2
+    targets = {
+        "binary": np.where(truth > 1, "<i>late</i>", "paid"),
+        "multiclass": np.array(["<u>低</u>", "mid", "high"])[np.digitize(truth, [-1, 1])],
+        "regression": truth,
+    }
+    table = {
+        PRICE: np.where(random.random(n) < 0.05, np.nan, price),
+        MARKUP: kind,
+        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 400, n), "D"),
+        "<script>y</script>": targets[task],
+    }
+    pd.DataFrame(table).to_csv(path := folder / f"{task}.csv", index=False)
+    linear = "ridge" if task == "regression" else "logistic"
+    options = {"time_budget": None, "max_trials": 2, "n_jobs": 1, "cv": 3, "models": [linear]}
+    return automl.fit(path, target="<script>y</script>", **options).model_
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    return {task: fitted(folder, task) for task in ("binary", "multiclass", "regression")}
+
+
+@pytest.fixture
+def model(models):
+    return models["binary"]
+
+
+def recorded(model, **changes):
+    return replace(model, record=replace(model.record, **changes))
+
+
+def predicting(model, **changes):
+    return replace(model, predictor=replace(model.predictor, **changes))
+
+
+def trial(number, score, family="mlp", origin="tuned", status="done", folds=None, **more):
+    return TrialRecord(number, family, {}, origin, status, score, folds or (score,), 1, 1, **more)
+
+
+class Page(HTMLParser):
+    def __init__(self, model, folder):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        write_report(model, folder / "report.html")
+        self.source = (folder / "report.html").read_text(encoding="utf-8")
+        self.feed(self.source)
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_page_is_offline_and_markup_stays_text(models, task, tmp_path):
+    settings = matplotlib.rcParams.copy()
+    page = Page(models[task], tmp_path)
+    assert not page.tags & {"script", "img", "i", "u"}
+    assert MARKUP in page.text and PRICE in page.text and "<b>a</b>" in page.text
+    links = [value for name, value in page.attributes if name.endswith(("href", "src"))]
+    ids = {f"#{value}" for name, value in page.attributes if name == "id"}
+    assert set(links) <= ids | {"data:,"}
+    assert not re.search(r"https?:|@import|url\((?!#)|\bnan\b", page.source)
+    assert verdict(models[task])[0] in page.text
+    assert dict.items(matplotlib.rcParams) == dict.items(settings)
+
+
+def test_verdict_gives_the_estimate_the_baseline_and_the_positive_class(model):
+    estimate = replace(model.record.estimate, value=0.84, low=0.8, high=0.875, baseline=0.5)
+    said = " ".join(verdict(recorded(model, estimate=estimate)))
+    assert "better than a naive guess" in said
+    assert "ROC AUC on new rows: 0.840 (90% interval 0.800 to 0.875), against 0.500" in said
+    assert "about 84% of the time" in said
+    assert "The positive class is '<i>late</i>'." in said
+
+
+def test_verdict_claims_nothing_without_a_signal(model):
+    said = verdict(recorded(model, estimate=replace(model.record.estimate, signal=False)))
+    assert said[0].startswith("There is no clear sign")
+    assert not any("picks out" in sentence for sentence in said)
+
+
+@pytest.mark.parametrize(
+    ("members", "expected"),
+    [
+        (["mlp_1"], "The predictor is the best single model, mlp_1."),
+        (["mlp_1", "ols_2"], "a blend of 2 models; the best single model is mlp_1."),
+        (["ols_2"], "is ols_2 alone; the best single model is mlp_1."),
+        ([], "gives that guess for every row; the best single model is mlp_1."),
+    ],
+)
+def test_verdict_always_names_the_winner(model, members, expected):
+    members = tuple(replace(model.predictor.members[0], name=name) for name in members)
+    said = verdict(recorded(predicting(model, members=members), winner="mlp_1"))
+    assert any(sentence.endswith(expected) for sentence in said)
+
+
+def test_verdict_carries_cautions_but_not_other_findings(model):
+    findings = (Finding("leak", "Too strong.", caution=True), Finding("row_id", "Left out."))
+    details = (Detail("", NewIdScore("customer", known=0.9, new=0.6)),)
+    said = verdict(recorded(model, findings=findings, details=details))
+    assert "Too strong." in said and "Left out." not in said
+    assert "0.900 on rows whose 'customer' was seen in training, and 0.600" in said[-1]
+
+
+def test_verdict_warns_when_the_positive_class_is_hardly_ever_named(model):
+    assert not any("yes-or-no" in sentence for sentence in verdict(model))
+    assert "find 5% of the" in verdict(recorded(model, scores={"recall": 0.05}))[-1]
+
+
+def test_verdict_keeps_a_near_perfect_score_apart_from_its_interval(model):
+    estimate = replace(model.record.estimate, value=0.9996, low=0.9991, high=0.9999)
+    assert (
+        "0.9996 (90% interval 0.9991 to 0.9999)" in verdict(recorded(model, estimate=estimate))[1]
+    )
+
+
+def test_verdict_needs_no_plotting_library():
+    code = "import sys, automl.report.verdict; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def lit(box):
+    """The questions and picks that the drawing highlights."""
+    if isinstance(box, QuestionBox):
+        return [box.text] * bool(box.answer) + lit(box.yes) + lit(box.no)
+    return [box.families] if isinstance(box, PickBox) and box.taken else []
+
+
+def test_flowchart_highlights_the_path_taken(model):
+    answers = {"interpretable": False, "small": False, "medium": True, "categorical": True}
+    path = tuple(Answer(key, "", yes, "why") for key, yes in answers.items())
+    record = replace(model.record, selection=Selection(path, ()))
+    main, sequel = summarise_flowchart(record, "binary").charts
+    assert lit(main)[2:] == ["Under 100,000 rows?", ("xgboost", "random_forest")]
+    assert lit(sequel) == ["Many categorical columns?", ("catboost",)]
+
+
+@pytest.mark.parametrize(
+    ("folds", "expected"),
+    [
+        ((0.70, 0.71, 0.72), "The flowchart won"),
+        ((0.90, 0.91, 0.92), "A challenger won"),
+        ((0.83, 0.78, 0.83), "Too close to call"),
+    ],
+)
+def test_flowchart_picks_are_compared_with_challengers(model, folds, expected):
+    choices = (Choice("svm_rbf", "survey", ""), Choice("mlp", "challenger", ""))
+    trials = (
+        trial(0, 0.81, "svm_rbf", folds=(0.80, 0.81, 0.82)),
+        trial(1, np.mean(folds), folds=folds),
+    )
+    record = replace(model.record, selection=Selection((), choices), trials=trials)
+    assert summarise_flowchart(record, "binary").outcome.startswith(expected)
+
+
+def test_search_ranks_finished_trials_and_keeps_members_in_view(models):
+    trials = (
+        trial(0, 3.0, origin="portfolio", weight=0.3),
+        trial(1, 0.5, status="pruned"),
+        trial(2, math.nan, status="failed"),
+        trial(3, 1.0, weight=0.9),
+        trial(4, 2.0, origin="random"),
+    )
+    record = replace(models["regression"].record, trials=trials, winner="mlp_3")
+    search = summarise_search(record, n_leaders=1)
+    assert [(row.trial.number, row.rank) for row in search.leaders] == [(3, 1), (0, 3)]
+    assert [(row.trial.number, row.rank) for row in search.others] == [(4, 2), (1, None)]
+    assert search.unfinished == [trials[2]]
+    assert search.best_so_far == {0: 3.0, 3: 1.0, 4: 1.0}
+
+
+def test_diagnostics_agree_with_scikit_learn(models):
+    holdout = models["multiclass"].record.holdout
+    found = summarise_diagnostics(models["multiclass"])
+    called = holdout.values.argmax(axis=1)
+    assert found.confusion == pytest.approx(metrics.confusion_matrix(holdout.truth, called))
+    expected = metrics.precision_recall_fscore_support(holdout.truth, called)
+    rows = [(row.precision, row.recall, row.f1, row.rows) for row in found.classes]
+    assert np.array(rows) == pytest.approx(np.transpose(expected))
+    assert found.curves[0].label == min(found.classes, key=lambda row: row.f1).label
+
+
+def test_curves_of_a_calibrated_classifier(model):
+    random = np.random.default_rng(0)
+    chances = random.random(20_000)
+    truth = (random.random(20_000) < chances).astype(int)
+    holdout = Holdout(truth, np.column_stack([1 - chances, chances]), np.ones(20_000))
+    found = summarise_diagnostics(recorded(model, holdout=holdout))
+    (curve,) = found.curves
+    area = np.trapezoid(curve.recall, curve.false_alarms)
+    assert area == pytest.approx(metrics.roc_auc_score(truth, chances), abs=1e-3)
+    assert curve.precision[-1] == pytest.approx(truth.mean())
+    assert found.calibration.observed == pytest.approx(found.calibration.stated, abs=0.03)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_the_strongest_column_leads_and_the_pushes_add_up(models, task):
+    influence = summarise_influence(models[task], explain_sample(models[task], seconds=1))
+    assert influence.shares[0][0] == PRICE
+    assert sum(share for _, share in influence.shares) == pytest.approx(1, abs=1e-4)
+    force = influence.force
+    assert force.base + sum(push.effect for push in force.pushes) == pytest.approx(force.result)
+
+
+@pytest.mark.parametrize("values", [[np.nan] * 3, [1e200, np.inf, -1e200], [5.0, 5.0, np.nan]])
+@pytest.mark.filterwarnings("error")
+def test_dependence_plot_takes_any_values_and_any_script(values):
+    driver = Driver(Column("x", "number"), 1.0, "for '$_低$'", np.array(values), np.arange(3.0))
+    assert "$_低$" in plots.dependence(driver)
+
+
+def test_details_and_troubled_trials_are_shown(model, tmp_path):
+    details = (
+        Detail("forest_7", ForestReport(64, 0.25, {"age": 0.7, "town": 0.3})),
+        Detail("extra_8", ForestReport(32, math.nan, {"age": 1.0})),
+        Detail("", InterpretabilityCost(readable=0.8123, boosted=0.8456)),
+        Detail("", Diagnosis((30, 60, 120), (0.7, 0.75, 0.8), 0.15, 0.05, more_rows_help=True)),
+    )
+    trials = (
+        trial(1, 0.8, note="approximated with 500 landmarks"),
+        trial(2, math.nan, status="timed_out", note="killed after 9 s"),
+    )
+    estimate = replace(model.record.estimate, metric="my_scorer")
+    text = Page(recorded(model, details=details, trials=trials, estimate=estimate), tmp_path).text
+    for expected in [
+        "64 trees; out-of-bag error 25%",
+        "there is no out-of-bag error",
+        "my_scorer 0.8123, and a quick boosted model 0.8456",
+        "Variance (0.0500)",
+        "mlp_1: approximated with 500 landmarks",
+        "timed out killed after 9 s",
+    ]:
+        assert expected in text
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_model_with_no_members_gets_a_report(models, task, tmp_path):
+    holdout = models[task].record.holdout
+    constant = np.zeros_like(holdout.values) + holdout.values.mean(axis=0)
+    empty = recorded(
+        predicting(models[task], members=()),
+        trials=(trial(0, math.nan, status="failed"),),
+        holdout=replace(holdout, values=constant),
+        winner="",
+    )
+    text = Page(empty, tmp_path).text
+    assert "No model beat the naive guess" in text
+    assert "What drives" not in text
+
+
+def test_a_large_run_stays_under_three_megabytes(models, tmp_path, monkeypatch):
+    model, random = models["multiclass"], np.random.default_rng(0)
+    columns = tuple(Column(f"{'a long name ' * 9}{n}", "number") for n in range(1600))
+    sample = replace(model.sample, values=random.normal(size=(200, 1600)))
+    shap = Attributions(
+        table=sample, values=random.normal(size=(200, 1600, 26)), base=np.zeros(26), unit="score"
+    )
+    monkeypatch.setattr("automl.report.summary.explain_sample", lambda *_: shap)
+    monkeypatch.setattr("automl.report.page.readable_sections", lambda _: [])
+    monkeypatch.setattr(type(model), "values", lambda *_: np.full((1, 26), 1 / 26))
+    model = predicting(
+        replace(model, sample=sample, profile=replace(model.profile, shares=np.zeros((1600, 11)))),
+        schema=replace(model.predictor.schema, columns=columns),
+        target=replace(model.predictor.target, labels=tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ")),
+    )
+    truth, chances = random.integers(26, size=5000), random.dirichlet(np.ones(26), 5000)
+    model = recorded(
+        model,
+        holdout=Holdout(truth, chances, np.ones(5000)),
+        trials=tuple(trial(number, random.random()) for number in range(500)),
+    )
+    page = Page(model, tmp_path)
+    assert len(page.source.encode()) < 3_000_000
+    assert "name 1599" in page.text and "mlp_499" in page.text
+
+
+def test_a_failure_leaves_the_old_report_whole(model, tmp_path, monkeypatch):
+    (path := tmp_path / "report.html").write_text("old")
+    monkeypatch.setattr("automl.report.page.readable_sections", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        write_report(predicting(model, members=()), path)
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
