@@ -3,7 +3,11 @@
 This file also runs inside the peers' environments, so each library is imported by its own class.
 """
 
+import json
 import pickle
+import subprocess
+import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,7 +29,8 @@ class Job:
 
 
 class Runner(Protocol):
-    def fit(self, train: pd.DataFrame, job: Job) -> None: ...
+    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, float] | None:
+        """May return measures of its own."""
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One column per class label, or a single column for regression."""
@@ -34,16 +39,29 @@ class Runner(Protocol):
 
 
 class Ours:
-    def __init__(self) -> None:
-        from automl import fit
+    """Through the command, so that reading, the journal, the report and the file all count."""
 
-        self._fit = fit
-
-    def fit(self, train: pd.DataFrame, job: Job) -> None:
+    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, float]:
         self.job = job
-        self.model = self._fit(
-            train, target=job.target, task=job.task, time_budget=job.seconds, **job.options
-        )
+        command = [
+            sys.executable,
+            "-m",
+            "automl",
+            "fit",
+            "train.csv",
+            "--json",
+            *job.options["flags"],
+        ]
+        command += ["--target", job.target, "--task", job.task, "--time", str(job.seconds)]
+        started = time.perf_counter()
+        done = subprocess.run(command, cwd=job.folder, check=True, stdout=subprocess.PIPE)
+        whole, result = time.perf_counter() - started, json.loads(done.stdout)
+
+        from automl import load
+
+        self.model = load(self.store())
+        extra = {"other_seconds": whole - result["seconds"], "trials": result["trials"]}
+        return {"fit_seconds": result["seconds"], **extra}
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.job.task == "regression":
@@ -51,7 +69,6 @@ class Ours:
         return pd.DataFrame(self.model.predict_proba(rows), columns=self.model.classes_)
 
     def store(self) -> Path:
-        self.model.save(self.job.folder / "model.automl")
         return self.job.folder / "model.automl"
 
 
@@ -61,10 +78,15 @@ class Flaml:
 
         self.model = AutoML()
 
+    @staticmethod
+    def _plainly_named(rows: pd.DataFrame) -> pd.DataFrame:
+        """FLAML hands names to LightGBM, which refuses punctuation."""
+        return rows.set_axis([f"x{position}" for position in range(rows.shape[1])], axis=1)
+
     def fit(self, train: pd.DataFrame, job: Job) -> None:
         self.job = job
         self.model.fit(
-            train.drop(columns=job.target),
+            self._plainly_named(train.drop(columns=job.target)),
             train[job.target],
             task="regression" if job.task == "regression" else "classification",
             metric=job.metric,
@@ -75,6 +97,7 @@ class Flaml:
         )
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = self._plainly_named(rows)
         if self.job.task == "regression":
             return pd.DataFrame(self.model.predict(rows))
         return pd.DataFrame(self.model.predict_proba(rows), columns=self.model.classes_)
@@ -126,8 +149,8 @@ ENVIRONMENTS = {
 }
 
 ENTRANTS = {
-    "automl": Entrant(Ours, None, {}),
-    "automl-single": Entrant(Ours, None, {"ensemble": False}),
+    "automl": Entrant(Ours, None, {"flags": []}),
+    "automl-single": Entrant(Ours, None, {"flags": ["--no-ensemble"]}),
     "flaml": Entrant(Flaml, "flaml", {}),
     "autogluon-best": Entrant(AutoGluon, "autogluon", {"presets": "best_quality_v150"}),
     "autogluon-default": Entrant(AutoGluon, "autogluon", {}),

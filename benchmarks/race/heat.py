@@ -30,6 +30,7 @@ def read(path: Path) -> pd.DataFrame:
 def error(task: str, truth: pd.Series, predicted: pd.DataFrame) -> float:
     if task == "regression":
         return float(root_mean_squared_error(truth, predicted.iloc[:, 0]))
+    truth, predicted = truth.astype(str), predicted.rename(columns=str)
     if task == "binary":
         label = predicted.columns[-1]
         return float(1 - roc_auc_score(truth == label, predicted[label]))
@@ -48,15 +49,15 @@ def main(name: str, folder: str, target: str, task: str, seconds: str) -> None:
     runner = entrant.runner()
 
     started = time.perf_counter()
-    runner.fit(train, job)
-    fit_seconds = time.perf_counter() - started
+    own_measures = runner.fit(train, job) or {}
+    result = {"fit_seconds": time.perf_counter() - started} | own_measures
 
     def seconds_to_predict(batch: pd.DataFrame) -> float:
         started = time.perf_counter()
         runner.predict(batch)
         return time.perf_counter() - started
 
-    result = {"error": error(task, test[target], runner.predict(rows)), "fit_seconds": fit_seconds}
+    result["error"] = error(task, test[target], runner.predict(rows))
     result["rows_per_second"] = len(rows) / seconds_to_predict(rows)
     single_rows = [seconds_to_predict(rows.iloc[[row]]) for row in range(11)]
     result["one_row_ms"] = 1000 * statistics.median(single_rows)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError, suggestion
@@ -17,7 +17,6 @@ from automl.data.frames import as_frame, as_series
 from automl.explain.explanation import shap_explanation
 from automl.runtime.file import load_model, save_model
 from automl.runtime.model import Model
-from automl.runtime.predictor import sorted_order
 from automl.runtime.record import Estimate, Selection
 from automl.training.plan import Inputs
 from automl.training.source import inputs_from
@@ -39,19 +38,23 @@ class _AutoML(Options, BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
 
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+
+        def column(values: Any, role: str) -> pd.Series | None:
+            return None if values is None else as_series(values, role)
+
         def read() -> Inputs:
-            extras = {"weight": sample_weight, "group": groups, "time": times}
-            given = (
-                None if value is None else as_series(value, role) for role, value in extras.items()
-            )
-            return Inputs(as_frame(X), as_series(y, "target"), self._task, *given)
+            frame, target = as_frame(X), as_series(y, "target")
+            extras = column(sample_weight, "weight"), column(groups, "group"), column(times, "time")
+            return Inputs(frame, target, self._task, *extras)
 
         return self._adopt(train(read, self), has_names=_has_names(X))
 
     def _adopt(self, model: Model, has_names: bool = True) -> Self:
         self.model_, names = model, model.predictor.schema.input_names
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if has_names:
             self.feature_names_in_ = np.array(names, dtype=object)
         return self
@@ -116,13 +119,13 @@ class AutoMLClassifier(ClassifierMixin, _AutoML):
     @property
     def classes_(self) -> Array:
         target = self._fitted.predictor.target
-        return target.decode(sorted_order(target))
+        return target.decode(target.sorted_order)
 
     def predict(self, X: Any) -> Array:
         return self._fitted.decisions(self._values(X))
 
     def predict_proba(self, X: Any) -> Array:
-        return self._values(X)[:, sorted_order(self._fitted.predictor.target)]
+        return self._values(X)[:, self._fitted.predictor.target.sorted_order]
 
 
 class AutoMLRegressor(RegressorMixin, _AutoML):
@@ -166,6 +169,6 @@ def fit(
 
 
 def load(path: Path, *, allow_pickle: bool = False) -> AutoMLClassifier | AutoMLRegressor:
-    """`allow_pickle` is needed only if the model holds a user's estimator; loading that runs code."""
+    """`allow_pickle` is for a model that holds a user's estimator; loading that runs code."""
     model = load_model(path, allow_pickle=allow_pickle)
     return _estimator_for(model, model.record.options)

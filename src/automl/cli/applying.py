@@ -14,7 +14,6 @@ from automl.data.frames import find_column, locate, unique_names
 from automl.explain.shapley import explain
 from automl.runtime.file import load_model
 from automl.runtime.model import Model
-from automl.runtime.predictor import sorted_order
 
 _NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
 
@@ -43,7 +42,7 @@ def predict(
     parsed, target = model.read(frame), model.predictor.target
     values = model.values(parsed.table)
     results = {"prediction": model.decisions(values)}
-    results |= {f"probability_{target.labels[i]}": values[:, i] for i in sorted_order(target)}
+    results |= {f"probability_{target.labels[i]}": values[:, i] for i in target.sorted_order}
 
     names = np.array([column.name for column in model.predictor.schema.columns], dtype=object)
     results["warning"] = np.full(len(frame), "", dtype=object)

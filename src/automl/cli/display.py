@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 import click
 from rich import progress
 from rich.console import Console
+from rich.progress_bar import ProgressBar
 
 from automl.core.progress import log
 
@@ -21,7 +22,7 @@ class _Lines(logging.Handler):
 
 
 class _Seconds(progress.BarColumn):
-    def render(self, task: progress.Task) -> progress.ProgressBar:
+    def render(self, task: progress.Task) -> ProgressBar:
         task.completed = task.elapsed or 0
         return super().render(task)
 

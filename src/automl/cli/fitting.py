@@ -29,7 +29,8 @@ def fit_and_report(run: Run, as_json: bool) -> dict[str, Any]:
     if not out.name or out.suffix == ".html" or run.out == "-":
         raise OptionError(f"out names the model file, such as model.automl, not {run.out!r}.")
     files = {"model": out, "report": out.with_suffix(".html")}
-    options = Options(**{"journal": out.with_suffix(".journal")} | run.options)
+    options = Options(**run.options)
+    options.journal = options.journal or out.with_suffix(".journal")
     check_options(options)
     for path in files.values():
         check_destination(path, run.data)

@@ -85,21 +85,24 @@ class Validation:
 def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> Validation:
     """The folds that every recipe shares. `n_affordable` is how many fits a recipe may have."""
     splitter, n_rows = Splitter.of(dataset), len(dataset.y)
-    is_share = isinstance(cv, float) and cv < 1
+    share = cv if isinstance(cv, float) and cv < 1 else None
     if not isinstance(cv, str | float | int | np.integer):
         splits, description = _users_splits(dataset, cv), "the splits that you gave"
     elif dataset.times is not None:
-        count = 1 if is_share else min(4, n_affordable) if isinstance(cv, str) else int(cv)
-        splits = splitter.forward(count, 1 - cv if is_share else max(0.5, 0.9 - count / 10))
+        count = 1 if share else min(4, n_affordable) if isinstance(cv, str) else int(cv)
+        splits = splitter.forward(count, 1 - share if share else max(0.5, 0.9 - count / 10))
         description = f"{len(splits)} forward split(s), each trained on the past alone"
-    elif is_share:
-        held_out = splitter.parts(100, seed) * 37 % 100 < 100 * cv  # 37 scatters adjacent parts
+    elif share:
+        held_out = splitter.parts(100, seed) * 37 % 100 < 100 * share  # 37 scatters adjacent parts
         splits = _usable([(~held_out, held_out)])
-        description = f"one split with {cv:.0%} of the rows held out"
+        description = f"one split with {share:.0%} of the rows held out"
     else:
         count, n_used = (
             _fold_counts(n_rows, n_affordable) if isinstance(cv, str) else (int(cv),) * 2
         )
+        n_units = n_rows if dataset.groups is None else len(np.unique(dataset.groups))
+        if n_units < count:
+            count, n_used = n_units, min(n_used, n_units)
         repeats = range(-(-n_used // count))
         splits = [s for again in repeats for s in splitter.shuffled(count, seed + again)][:n_used]
         description = f"{count}-fold cross-validation"

@@ -73,10 +73,11 @@ class Blender:
         return Blend(dict(zip(chosen, weights.tolist(), strict=True)), bias)
 
     def _single(self, judge: Judge, rows: Array, among: list[int], losses: Array) -> Blend:
-        in_metric = [judge.metric.loss(judge.best_score(self._scores[i][rows])) for i in among]
+        scores = np.array([judge.best_score(self._scores[i][rows]) for i in among])
+        in_metric = judge.metric.loss(1) * scores
         winner = among[np.lexsort((losses, in_metric))[0]]
         if self.mode == "readable":
-            winner = self._simplest_near(winner, judge, rows, among, np.array(in_metric))
+            winner = self._simplest_near(winner, judge, rows, among, in_metric)
         elif judge.problem.loss == "log_loss":
             calibrated = self._weigh(judge, rows, [winner])
             if calibrated.weights:

@@ -38,7 +38,8 @@ def assess(
     apparent = blender.scores(blend, everything)
     splitter = Splitter.of(judge.problem.dataset).within(judge.rows)
 
-    flattery, unbiased = [], apparent.copy()
+    flattery: list[float] = []
+    unbiased = apparent.copy()
     for repeat in range(int(np.clip(6000 // apparent.size, 1, 4))):
         for chosen_by, scored_on in splitter.shuffled(_N_PARTS, seed + 100 + repeat):
             if len(flattery) >= 2 and not has_time():

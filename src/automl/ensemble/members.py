@@ -8,7 +8,7 @@ import numpy as np
 from automl.core.findings import Finding
 from automl.ensemble.blend import Blend, Blender
 from automl.runtime.details import Detail
-from automl.runtime.predictor import Member, Predictor
+from automl.runtime.predictor import FoldModel, Member, Predictor
 from automl.search.clock import Clock
 from automl.search.executor import Executor
 from automl.search.recipe import Recipe
@@ -59,6 +59,7 @@ def assemble(
     blender: Blender, blend: Blend, results: Results, refits: dict[int, Fitted] | None
 ) -> Assembled:
     """`refits` is by position among the blender's trials, or None if none were wanted."""
+    models: tuple[FoldModel, ...]
     members, details, findings, bias = [], [], [], blend.bias
     for position, weight in sorted(blend.weights.items(), key=lambda item: -item[1]):
         outcome = blender.trials[position]

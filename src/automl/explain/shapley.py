@@ -1,8 +1,8 @@
 """Interventional Shapley values of the whole predictor, over the user's own columns.
 
 A row is explained against each background row by swapping its cells in, one column at a time, in a
-random order and then in the reverse order. The steps add up to the prediction exactly, effects of up
-to two columns at once are shared exactly, and a column that the model ignores gets zero. Each
+random order and then in the reverse order. The steps add up to the prediction exactly, effects of
+up to two columns at once are shared exactly, and a column that the model ignores gets zero. Each
 background row is scored by one share of the fold models, which divides the cost by their number.
 """
 
@@ -48,14 +48,14 @@ def explain(model: Model, table: Table, n_background: int = N_BACKGROUND) -> Att
                 _add_walk(totals, predictor, share, corpus, table.values, background, direction)
         return totals
 
-    values = sum(in_threads(over_share, range(n_shares))) / (2 * n_shares * per_share)
+    values = np.sum(in_threads(over_share, range(n_shares)), axis=0) / (2 * n_shares * per_share)
     starts = [predictor.score_values(rows, corpus, share) for share, rows in enumerate(backgrounds)]
     base, link, target = np.mean(starts, axis=(0, 1)), predictor.link, predictor.target
     if link.task == "regression":
         unit = f"log(1 + {target.name})" if link.logarithmic else target.name
         return Attributions(table, values * link.scale, base * link.scale + link.centre, unit)
     unit = f"log-odds of {target.labels[1]!r}" if link.task == "binary" else "log-probability"
-    return Attributions(table, np.asarray(values), base, unit)
+    return Attributions(table, values, base, unit)
 
 
 def _add_walk(

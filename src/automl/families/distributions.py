@@ -15,5 +15,5 @@ def whole(low: int, high: int, *, log: bool = False) -> IntDistribution:
     return IntDistribution(low, max(low, high), log=log)
 
 
-def one_of(*choices: None | bool | int | float | str) -> CategoricalDistribution:
+def one_of(*choices: bool | int | float | str | None) -> CategoricalDistribution:
     return CategoricalDistribution(choices)

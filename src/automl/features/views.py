@@ -180,7 +180,7 @@ def _category_branches(
 def _cross_branches(
     spec: ViewSpec, fold: Fold, values: Array, usable: list[int]
 ) -> Iterator[Branch]:
-    """Target-encoded pairs and triples, drawn by importance from the columns whose values repeat."""
+    """Target-encoded pairs and triples, drawn by importance from columns whose values repeat."""
     shares, columns = importance(fold), fold.dataset.schema.columns
     leading = sorted(usable, key=lambda i: -shares[i])[:20]
     pool = [

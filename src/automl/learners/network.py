@@ -45,7 +45,7 @@ def output_slopes(loss: Loss, scores: Array, targets: Array) -> Array:
 
 @dataclass(kw_only=True)
 class Perceptron:
-    """AdamW with a short warm-up and cosine decay. The model is a running average of its weights."""
+    """AdamW with a short warm-up and cosine decay. The model is its weights' running average."""
 
     loss: Loss
     width: int = 128
@@ -78,7 +78,7 @@ class Perceptron:
         batches = _batches(len(x), batch, random)
         for step in range(1, n_steps + 1):
             rows = next(batches)
-            windows = random.integers(1024, size=self.depth) if self.dropout else []
+            windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]
             self._backpropagate(layers, slopes, x[rows], targets[rows], row_weights[rows], dropped)
             spent = (time.monotonic() - started) / max(deadline - started, 1e-3)

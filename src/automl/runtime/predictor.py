@@ -34,11 +34,6 @@ def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
         return list(pool.map(work, pieces))
 
 
-def sorted_order(target: Target) -> Array:
-    """The labels' positions in the order of scikit-learn's `classes_`."""
-    return np.argsort(target.decode(np.arange(len(target.labels))))
-
-
 @plain("link")
 class Link:
     """The way between scores and predictions."""
@@ -122,7 +117,8 @@ class Predictor:
         spreads = [m.spread(m.view(table.values, corpus)) for m in models if m.spread is not None]
         if len(self.members) != 1 or not spreads or self.link.logarithmic:
             raise OptionError(
-                "Only a single Bayesian model of a numeric target has a predictive spread. Fit with "
-                "models=['bayesian_linear'] or models=['gaussian_process'], and ensemble=False."
+                "Only a single Bayesian model of a numeric target has a predictive spread. Fit "
+                "with models=['bayesian_linear'] or models=['gaussian_process'], and "
+                "ensemble=False."
             )
         return self.link.scale * np.sqrt(np.mean(np.square(spreads), axis=0)).ravel()

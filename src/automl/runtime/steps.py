@@ -1,4 +1,4 @@
-"""A step maps a matrix to a matrix. Encoders and fitted models are all steps, and all plain data."""
+"""A step maps a matrix to a matrix. Encoders and fitted models are steps, and all plain data."""
 
 from typing import Protocol
 

@@ -44,7 +44,7 @@ class Search:
     _reserved: float = 0.0
 
     def run(self, on_idle: Callable[[], None]) -> str:
-        """Search until there is a reason to stop, and return it. `on_idle` is called between waits."""
+        """Search until there is a reason to stop, and return it. `on_idle` runs between waits."""
         self._reserved = self.reserve(self.results)
         reason = None
         while self._open or not reason:

@@ -48,7 +48,7 @@ class Prober:
 
     def quick_booster(self, rounds: int) -> Recipe:
         n_rows = len(self.judge.rows)
-        params = {"learning_rate": 10 / rounds, "rounds": rounds, "feature_fraction": 0.7}
+        params = {"learning_rate": 10 / rounds, "rounds": rounds, "feature_fraction": 0.8}
         params |= {"num_leaves": int(np.clip(n_rows**0.5 / 4, 6, 31)), "lambda_l2": 1}
         params |= {"min_data_in_leaf": int(np.clip(n_rows // 60, 1, 20))}
         return Recipe(all_families()["lightgbm"], params, _MOST_ROWS)

@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from automl.core.arrays import Array
 from automl.core.metrics import Metric, Predictions, find_metric
 from automl.data.target import Target
-from automl.runtime.predictor import sorted_order
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
@@ -25,13 +24,13 @@ class _Regressor(RegressorMixin, BaseEstimator):
 class _Classifier(ClassifierMixin, BaseEstimator):
     def __init__(self, made: Predictions, target: Target) -> None:
         self.made, self.target = made, target
-        self.classes_ = target.decode(sorted_order(target))
+        self.classes_ = target.decode(target.sorted_order)
 
     def predict(self, _: object) -> Array:
         return self.target.decode(self.made.decisions)
 
     def predict_proba(self, _: object) -> Array:
-        return self.made.values[:, sorted_order(self.target)]
+        return self.made.values[:, self.target.sorted_order]
 
 
 def metric_for(wanted: str | Callable[..., float] | None, target: Target) -> Metric:

@@ -129,7 +129,7 @@ class Folds:
         return outcome, tuple(fit.model(fit.stage_for(rounds)) for fit in fits)
 
     def _calibration(self, recipe: Recipe, judge: Judge, scores: Array) -> tuple[float, Array]:
-        """Margins and votes are not probabilities, and the mean of a log is not the log of a mean."""
+        """Margins and votes are not probabilities, and a mean of logs is not the log of a mean."""
         is_off = recipe.target_form == "log"
         if judge.problem.loss == "log_loss":
             is_off = "probabilities" not in recipe.family.abilities

@@ -76,10 +76,10 @@ class Tuner:
         return [s.entry for s in sorted(waiting, key=lambda s: s.n_asked)]
 
     def by_priority(self, results: Results) -> list[Entry]:
-        """Families share the tuning by their rank; the one furthest behind its share comes first."""
-        best = {s.entry.family.name: results.best(s.entry.family.name) for s in self._open()}
-        ranked = sorted((name for name in best if best[name]), key=lambda n: results.loss(best[n]))  # type: ignore[arg-type]
-        ranked += [name for name in best if name not in ranked]
+        """Families share the tuning by their rank; the furthest behind its share comes first."""
+        best = (results.best(s.entry.family.name) for s in self._open())
+        ranked = [o.record.family for o in sorted(filter(None, best), key=results.loss)]
+        ranked += [s.entry.family.name for s in self._open() if s.entry.family.name not in ranked]
         behind = {name: self._studies[name].spent * (1 + i) ** 1.5 for i, name in enumerate(ranked)}
         return [self._studies[name].entry for name in sorted(ranked, key=behind.__getitem__)]
 

@@ -147,7 +147,8 @@ def run_unit(cache: Cache, unit: Unit) -> Fitted:
             details = tuple(family.inspect(trained, job))
     stages = exported if isinstance(exported, Stages) else Snapshots((0,), (exported,))
 
-    scores, losses = np.empty(0), np.empty(0)
+    scores: Array = np.empty(0)
+    losses = np.empty(0)
     if unit.valid is not None:
         scores = np.stack(
             [Chain(way_back)(raw) for raw in stages.scores(valid_x)], dtype=np.float32

@@ -7,6 +7,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from automl.core.arrays import Array
 from automl.families.boosting import (
     TWEEDIE_POWER,
@@ -85,7 +87,7 @@ class _Stages(Stages):
         return replace(self.model, n_trees=self.rounds[stage])
 
     def scores(self, x: Array) -> Iterator[Array]:
-        pool, total = catboost_pool(x, self.model.n_categories), 0
+        pool, total = catboost_pool(x, self.model.n_categories), np.zeros(1)
         for start, stop in zip((0, *self.rounds), self.rounds, strict=False):
             yield (total := total + self.model.between(pool, start, stop))
 

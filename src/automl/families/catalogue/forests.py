@@ -44,9 +44,9 @@ def _out_of_bag_error(forest: Any, job: Job) -> float:
     x, y = job.train.x, job.train.y
     totals, counts = np.zeros((len(y), max(1, job.n_classes))), np.zeros(len(y))
     for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
-        rows = np.flatnonzero(np.bincount(drawn, minlength=len(y)) == 0)
-        totals[rows] += tree.tree_.predict(x[rows]).reshape(len(rows), totals.shape[1])
-        counts[rows] += 1
+        unseen = np.flatnonzero(np.bincount(drawn, minlength=len(y)) == 0)
+        totals[unseen] += tree.tree_.predict(x[unseen]).reshape(len(unseen), totals.shape[1])
+        counts[unseen] += 1
     rows, fold = counts > 0, job.encoded.fold
     if not rows.any():
         return np.nan

@@ -42,7 +42,9 @@ def _fit_svm(name: KernelName, job: Job) -> Any:
         return _ridge(kernel, job, alpha=0.5 / job.params["C"])
     settings = job.params | {"kernel": name, "gamma": kernel.gamma, "cache_size": 400}
     settings["max_iter"] = 50 * len(job.train.y) + 10_000
-    return job.fitted(SVR(**settings) if job.is_regression else SVC(**settings))
+    svm = SVR(**settings) if job.is_regression else SVC(**settings)
+    svm.random_state = job.seed  # SVR has no such argument, yet would draw from the global state
+    return job.fitted(svm)
 
 
 def _export_svm(svm: Any, job: Job) -> Step:
