@@ -70,7 +70,7 @@ def as_frame(X: object, names: Sequence[str] | None = None) -> pd.DataFrame:
     if labels == list(range(len(labels))):
         if names is not None and len(names) != len(labels):
             raise DataError(
-                f"X has {len(labels)} features, but the model is expecting {len(names)} features "
+                f"X has {len(labels)} features, but automl is expecting {len(names)} features "
                 "as input. Columns without names are matched by position."
             )
         return frame.set_axis(list(names or (f"x{position}" for position in labels)), axis=1)

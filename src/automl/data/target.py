@@ -35,6 +35,11 @@ class Target:
         return self._classes[np.asarray(codes, dtype=np.intp)]
 
     @cached_property
+    def sorted_order(self) -> Array:
+        """The labels' positions in the order of scikit-learn's `classes_`."""
+        return np.argsort(self._classes)
+
+    @cached_property
     def _classes(self) -> Array:
         types = {type(label) for label in self.labels}
         return np.array(self.labels, dtype=None if types in ({bool}, {int}, {float}) else object)
