@@ -1,4 +1,4 @@
-"""A convolutional network and a Transformer before training, as runtime forms with random weights."""
+"""A convolutional network and a Transformer before training: runtime forms, random weights."""
 
 from dataclasses import dataclass
 from itertools import pairwise

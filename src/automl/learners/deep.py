@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.adamw import adamw
 
 from automl.core.arrays import Array
 from automl.core.plain import flatten, rebuild
@@ -77,6 +78,30 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+class _AdamW:
+    """On PyTorch's bare update, since its optimiser classes take seconds to import a compiler."""
+
+    def __init__(self, tensors: list[Any], weight_decay: float) -> None:
+        self.tensors, self.weight_decay = tensors, weight_decay
+        self.first, self.second = ([torch.zeros_like(t) for t in tensors] for _ in range(2))
+        self.counts = [tensor.new_zeros(()) for tensor in tensors]
+
+    def step(self, loss: Any, rate: float) -> None:
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self.tensors)]
+        with torch.no_grad():
+            adamw(
+                *(self.tensors, slopes, self.first, self.second, [], self.counts),
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=rate,
+                weight_decay=self.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+
+
 @dataclass(kw_only=True)
 class TorchTrainer:
     """AdamW with a short warm-up and cosine decay. The model is a running average of its weights.
@@ -101,9 +126,7 @@ class TorchTrainer:
         learnt = [tensor.requires_grad_() for tensor in tensors if tensor.is_floating_point()]
         averaged = [average for average in averages if average.is_floating_point()]
         network = rebuild(layout, tensors.__getitem__)
-        optimiser = torch.optim.AdamW(
-            learnt, betas=(0.9, 0.99), weight_decay=self.weight_decay, fused=True
-        )
+        optimiser = _AdamW(learnt, self.weight_decay)
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
         inputs, wanted, shares = map(as_tensor, (x, targets.astype(float), row_weights))
 
@@ -119,11 +142,8 @@ class TorchTrainer:
                 spent = (time.monotonic() - started) / max(deadline - started, 1e-9)
                 progress = min(1, max(step / (self.epochs * n_batches), spent))
                 pace = min(1, step / 20) * (0.51 + 0.49 * math.cos(math.pi * progress))
-                optimiser.param_groups[0]["lr"] = self.learning_rate * pace
-                optimiser.zero_grad()
                 losses = _row_losses(self.loss, forward(network, inputs[rows]), wanted[rows])
-                (losses.flatten() * shares[rows]).mean().backward()
-                optimiser.step()
+                optimiser.step((losses.flatten() * shares[rows]).mean(), self.learning_rate * pace)
                 for average, tensor in zip(averaged, learnt, strict=True):
                     average.lerp_(tensor.detach(), min(1, 12 / step))
                 while checkpoints and 100 * progress >= checkpoints[0]:

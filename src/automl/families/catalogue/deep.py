@@ -1,5 +1,6 @@
 """The convolutional network and the Transformer. Training needs PyTorch; predicting does not."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,8 +25,11 @@ def _batch_size(n_rows: int) -> int:
 
 
 def _fit(design: Callable[[Architect], TokenNetwork], job: Job) -> Snapshots:
+    called = time.monotonic()
     from automl.learners.deep import TorchTrainer
 
+    # Loading PyTorch can take all of a short fit's time, which would leave one fold untrained.
+    job = replace(job, deadline=job.deadline + time.monotonic() - called)
     assert job.loss != "poisson" and job.loss != "tweedie"
     params, random = dict(job.params), np.random.default_rng(job.seed)
     architect = Architect(

@@ -19,7 +19,7 @@ from automl.families.job import Job
 from automl.families.tree_export import build_trees
 from automl.features.spec import TREES
 
-_SLOWNESS = 3.0  # beside LightGBM
+_SLOWNESS = 5.0  # beside LightGBM
 _FIRST_ROUNDS = 16
 
 

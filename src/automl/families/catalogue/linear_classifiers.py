@@ -21,7 +21,7 @@ def _fit_lda(job: Job) -> Any:
 def _fit_svm(job: Job) -> Any:
     from sklearn.svm import LinearSVC
 
-    return job.fitted(LinearSVC(random_state=job.seed, tol=1e-3, **job.params))
+    return job.fitted(LinearSVC(dual=False, random_state=job.seed, tol=1e-2, **job.params))
 
 
 FAMILIES = [

@@ -1,6 +1,7 @@
 """Naive Bayes: Gaussian for numbers, multinomial and complement for words, Bernoulli for flags."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -51,13 +52,13 @@ def _export_bernoulli(model: Any, job: Job) -> Step:
 
 
 def _seconds(work: Workload) -> float:
-    return 0.01 + 2e-8 * work.rows * (full_width(work) + 100 * work.traits.n_texts)
+    return 0.01 + 6e-9 * work.rows * (full_width(work) + 100 * work.traits.n_texts)
 
 
 def _memory(work: Workload) -> float:
     traits = work.traits
     width = full_width(work) + min(400, 4 * traits.n_numbers) + 60 * traits.n_texts
-    return 40.0 * work.rows * width + 3e6 * traits.n_texts * traits.n_classes
+    return 20.0 * work.rows * width + 3e6 * traits.n_texts * traits.n_classes
 
 
 def _counting(kind: str, text_rank: int, **declared: Any) -> Family:
@@ -86,13 +87,13 @@ FAMILIES = [
         tasks=CLASSIFICATION,
         abilities=frozenset({"weights", "large"}),
         complexity="np",
-        view=DENSE,
+        view=replace(DENSE, numbers="standard"),  # "is missing" flags are far from Gaussian
         fit=partial(_fit, "GaussianNB"),
         export=_export_gaussian,
-        starts=lambda _: [Start(120, {"var_smoothing": 0.02, "prep.numbers": "robust"})],
+        starts=lambda _: [Start(120, {"var_smoothing": 0.05, "prep.numbers": "standard"})],
         space=lambda _: {
             "var_smoothing": log_between(1e-4, 1),
-            "prep.numbers": one_of("flagged", "robust"),
+            "prep.numbers": one_of("standard", "robust"),
         },
         seconds=lambda work: 0.01 + 2e-8 * work.rows * work.dense_width,
         otherwise="it takes the columns to be independent, which logistic regression need not",

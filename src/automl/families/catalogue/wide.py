@@ -33,8 +33,8 @@ def _fit_sparse(job: Job) -> Any:
 
     # Here "alpha" is the L1 penalty alone, so that one range of it suits any l1_ratio.
     l1_ratio = job.params.get("l1_ratio", 1.0)
-    model = ElasticNet(job.params["alpha"] / l1_ratio, l1_ratio=l1_ratio, tol=1e-3, max_iter=500)
-    return job.fitted(model)
+    penalty = {"alpha": job.params["alpha"] / l1_ratio, "l1_ratio": l1_ratio}
+    return job.fitted(ElasticNet(**penalty, tol=1e-3, max_iter=500, random_state=job.seed))
 
 
 def _noise_level(work: Workload) -> float:
