@@ -65,6 +65,7 @@ def chart(
                 _style_ticks(axes.xaxis)
                 _style_ticks(axes.yaxis)
                 draw(axes, *args, **kwargs)
+                _slant_crowded_labels(axes)
                 return _inline(figure, description)
 
         return drawn
@@ -86,6 +87,13 @@ def tick(value: float, span: float) -> str:
 def _style_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
     axis.set_major_formatter(lambda value, _: tick(value, np.ptp(axis.get_view_interval())))
+
+
+def _slant_crowded_labels(axes: Axes) -> None:
+    labels = axes.get_xticklabels()
+    if sum(len(label.get_text()) for label in labels) > 45:
+        for label in labels:
+            label.set(rotation=30, horizontalalignment="right")
 
 
 def _inline(figure: Figure, description: str) -> Markup:

@@ -1,8 +1,8 @@
 """The flowchart with the path taken, and how its picks fared against the challengers."""
 
+import math
+import statistics
 from dataclasses import dataclass
-
-import numpy as np
 
 from automl.core.tasks import Task
 from automl.report.trials import finished
@@ -111,7 +111,7 @@ def _outcome(record: Record, contenders: list[Contender]) -> str:
 
 def _is_close(one: TrialRecord, other: TrialRecord) -> bool:
     """Within one standard error of their differences, fold by fold."""
-    gaps = np.array([a - b for a, b in zip(one.fold_scores, other.fold_scores, strict=False)])
-    gaps = gaps[np.isfinite(gaps)]
-    noise = gaps.std(ddof=1) / len(gaps) ** 0.5 if len(gaps) > 1 else 0.0
+    pairs = zip(one.fold_scores, other.fold_scores, strict=False)
+    gaps = [a - b for a, b in pairs if math.isfinite(a - b)]
+    noise = statistics.stdev(gaps) / len(gaps) ** 0.5 if len(gaps) > 1 else 0.0
     return bool(abs(one.score - other.score) <= noise)

@@ -38,7 +38,7 @@ def _guide(axes: Axes, x: list[float], y: list[float]) -> None:
     axes.plot(x, y, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)))
 
 
-def _as_percent(share: float, _position: int) -> str:
+def _as_percent(share: float, _position: float) -> str:
     return f"{100 * share:g}%"
 
 

@@ -1,11 +1,10 @@
 """The search: the leaderboard, and how the score improved trial by trial."""
 
 import math
+import statistics
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
-
-import numpy as np
 
 from automl.runtime.record import Origin, Record, TrialRecord
 
@@ -89,7 +88,7 @@ def summarise_search(record: Record, n_leaders: int = 8) -> Search:
 
 def _spread(trial: TrialRecord) -> float:
     scores = [score for score in trial.fold_scores if math.isfinite(score)]
-    return float(np.std(scores, ddof=1)) if len(scores) > 1 else math.nan
+    return statistics.stdev(scores) if len(scores) > 1 else math.nan
 
 
 def _settings(trial: TrialRecord) -> str:

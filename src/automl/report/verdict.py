@@ -109,8 +109,8 @@ def _cautions(model: Model) -> list[str]:
     if target.task == "binary" and record.estimate.signal and recall < _LOW_RECALL:
         cautions.append(
             f"Its yes-or-no answers find {percent(recall)} of the "
-            f"{shorten(target.labels[1])!r} rows. Rank rows by probability instead, or fit with the "
-            "metric f1, which tunes the cut-off."
+            f"{shorten(target.labels[1])!r} rows. Rank rows by probability instead, or fit with "
+            "the metric f1, which tunes the cut-off."
         )
     if record.n_rows < _FEW_ROWS:
         cautions.append(f"With only {counted(record.n_rows, 'row')}, every figure is rough.")
