@@ -20,9 +20,10 @@ import numpy as np
 import pandas as pd
 import psutil
 from entrants import ENTRANTS, ENVIRONMENTS
-from sklearn.model_selection import train_test_split
+from tables import Table, tables_in
 
 MEASURES = ["error", "fit_seconds", "one_row_ms", "rows_per_second", "model_mb", "peak_mb"]
+OWN_MEASURES = ["other_seconds", "trials", "tpe_trials", "survey_pick", "challenger", "pick_ratio"]
 
 
 def interpreter(environment: str | None, work: Path) -> str:
@@ -36,14 +37,6 @@ def interpreter(environment: str | None, work: Path) -> str:
         ["uv", "pip", "install", "-q", "-p", home, *ENVIRONMENTS[environment]], check=True
     )
     return str(shutil.which("python", path=home / ("Scripts" if os.name == "nt" else "bin")))
-
-
-def write_split(source: Path, target: str, task: str, folder: Path) -> None:
-    table = pd.read_csv(source, dtype=str, keep_default_na=False)
-    strata = None if task == "regression" else table[target]
-    train, test = train_test_split(table, test_size=1 / 3, random_state=0, stratify=strata)
-    train.to_csv(folder / "train.csv", index=False)
-    test.to_csv(folder / "test.csv", index=False)
 
 
 def run_and_watch(command: list[str], folder: Path, limit_seconds: float) -> float:
@@ -63,10 +56,11 @@ def run_and_watch(command: list[str], folder: Path, limit_seconds: float) -> flo
     return peak / 1e6
 
 
-def run_heat(python: str, entrant: str, table: Any, tables: Path, seconds: float) -> dict[str, Any]:
+def run_heat(python: str, entrant: str, table: Table, seconds: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_split(next(tables.glob(f"{table.name}.csv*")), table.target, table.task, folder)
+        for part, rows in zip(("train.csv", "test.csv"), table.split(), strict=True):
+            rows.to_csv(folder / part, index=False)
         heat = str(Path(__file__).resolve().with_name("heat.py"))
         command = [python, heat, entrant, name, table.target, table.task, str(seconds)]
         peak_mb = run_and_watch(command, folder, limit_seconds=4 * seconds + 120)
@@ -88,6 +82,9 @@ def print_standings(results: pd.DataFrame) -> None:
             wins = f"lower error on {(ratios.error < 1).sum()} of {len(ratios)} tables"
             print(f"\n{ours} over {peer}: {wins}; geometric mean ratios")
             print("  " + ", ".join(f"{name} {ratio:.3f}" for name, ratio in means.items()))
+    if "survey_pick" in latest:
+        ours = latest[latest.entrant == "automl"].set_index(["table", "runner"])
+        print(f"\n{ours.reindex(columns=OWN_MEASURES).to_string(float_format='{:.3g}'.format)}")
 
 
 def main() -> None:
@@ -99,16 +96,13 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path(".race"))
     arguments = parser.parse_args()
 
-    manifest = pd.read_csv(arguments.tables / "manifest.csv")
-    if arguments.only:
-        manifest = manifest[manifest.name.isin(arguments.only)]
     work = arguments.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
     for entrant in arguments.entrants:
         python = interpreter(ENTRANTS[entrant].environment, work)
-        for table in manifest.itertuples():
+        for table in tables_in(arguments.tables, arguments.only):
             result = {"table": table.name, "entrant": entrant, "seconds": arguments.time}
-            result |= run_heat(python, entrant, table, arguments.tables, arguments.time)
+            result |= run_heat(python, entrant, table, arguments.time)
             print(json.dumps(result), file=sys.stderr, flush=True)
             with (work / "results.jsonl").open("a") as file:
                 print(json.dumps(result), file=file)

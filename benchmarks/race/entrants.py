@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import pandas as pd
+from tables import predictions_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Job:
 
 
 class Runner(Protocol):
-    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, float] | None:
+    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, Any] | None:
         """May return measures of its own."""
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +42,7 @@ class Runner(Protocol):
 class Ours:
     """Through the command, so that reading, the journal, the report and the file all count."""
 
-    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, float]:
+    def fit(self, train: pd.DataFrame, job: Job) -> dict[str, Any]:
         self.job = job
         command = [
             sys.executable,
@@ -60,13 +61,24 @@ class Ours:
         from automl import load
 
         self.model = load(self.store())
-        extra = {"other_seconds": whole - result["seconds"], "trials": result["trials"]}
-        return {"fit_seconds": result["seconds"], **extra}
+        seconds = {"fit_seconds": result["seconds"], "other_seconds": whole - result["seconds"]}
+        return seconds | self._search_facts()
+
+    def _search_facts(self) -> dict[str, Any]:
+        """How far the tuner got, and the survey's best pick against the best challenger."""
+        board = self.model.leaderboard_
+        facts: dict[str, Any] = {"trials": len(board), "tpe_trials": sum(board.origin == "tuned")}
+        roles = {choice.family: choice.role for choice in self.model.selection_.choices}
+        done = board[board.status == "done"]
+        best = done.groupby(done.family.map(roles)).first()
+        if {"survey", "challenger"} <= set(best.index):
+            errors = 1 - best.score if self.job.task == "binary" else best.score
+            facts |= {"survey_pick": best.family.survey, "challenger": best.family.challenger}
+            facts["pick_ratio"] = errors.survey / errors.challenger
+        return facts
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
-        if self.job.task == "regression":
-            return pd.DataFrame(self.model.predict(rows))
-        return pd.DataFrame(self.model.predict_proba(rows), columns=self.model.classes_)
+        return predictions_of(self.model, rows, self.job.task)
 
     def store(self) -> Path:
         return self.job.folder / "model.automl"
@@ -98,9 +110,7 @@ class Flaml:
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = self._plainly_named(rows)
-        if self.job.task == "regression":
-            return pd.DataFrame(self.model.predict(rows))
-        return pd.DataFrame(self.model.predict_proba(rows), columns=self.model.classes_)
+        return predictions_of(self.model, rows, self.job.task)
 
     def store(self) -> Path:
         path = self.job.folder / "model.pickle"

@@ -10,10 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from entrants import ENTRANTS, Job
-from sklearn.metrics import roc_auc_score, root_mean_squared_error
+from tables import error
 
 ISO_DATE = r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?"
 
@@ -25,20 +24,6 @@ def read(path: Path) -> pd.DataFrame:
         if table[name].dropna().astype(str).str.fullmatch(ISO_DATE).all():
             table[name] = pd.to_datetime(table[name], format="ISO8601")
     return table
-
-
-def error(task: str, truth: pd.Series, predicted: pd.DataFrame) -> float:
-    if task == "regression":
-        return float(root_mean_squared_error(truth, predicted.iloc[:, 0]))
-    truth, predicted = truth.astype(str), predicted.rename(columns=str)
-    if task == "binary":
-        label = predicted.columns[-1]
-        return float(1 - roc_auc_score(truth == label, predicted[label]))
-    # Some peers drop rare classes; those get the floor.
-    classes = pd.Index(truth.unique())
-    chances = predicted.reindex(columns=classes, fill_value=0.0).to_numpy(float)
-    of_truth = chances[np.arange(len(truth)), classes.get_indexer(truth)]
-    return float(-np.log(of_truth.clip(1e-15)).mean())
 
 
 def main(name: str, folder: str, target: str, task: str, seconds: str) -> None:
