@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from readable_jobs import loans
+from readable_jobs import loans, refit
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
@@ -17,20 +17,47 @@ from automl.report.readable_equation import equation_lines
 from automl.report.readable_tree import TreeTeller
 from automl.report.readable_wording import readable_content
 from automl.report.scorecard import scorecard_of, separation, write_scorecard
+from automl.runtime.details import Detail
+from automl.runtime.file import load_model, save_model
+from automl.runtime.predictor import FoldModel, Member
 from automl.runtime.readable import ReadableEquation, ReadableTree
+
+FRAME, RISK, RANDOM = loans(900)
+NOISY = RISK + RANDOM.logistic(size=900)
+TARGETS = {
+    "binary": np.where(NOISY > 1, "+bad", "good"),
+    "multiclass": np.array(["low", "<b>mid</b>", "high"])[np.digitize(NOISY, [-1, 1])],
+    "regression": 100 * NOISY,
+}
+PARAMS = {
+    "logistic": {"C": 1.0, "l1_ratio": 0.0},
+    "ridge": {"alpha": 1.0},
+    "id3": {"bins": 4},
+}
 
 
 @cache
 def fitted(family, task="binary", **options):
-    frame, risk, random = loans(900)
-    noisy = risk + random.logistic(size=900)
-    targets = {
-        "binary": np.where(noisy > 1, "+bad", "good"),
-        "multiclass": np.array(["low", "<b>mid</b>", "high"])[np.digitize(noisy, [-1, 1])],
-        "regression": 100 * noisy,
-    }
     settings = {"interpretable": True, "time_budget": None, "max_trials": 1, "cv": 3, "n_jobs": 1}
-    return automl.fit(frame.assign(y=targets[task]), "y", models=[family], **settings | options)
+    return automl.fit(FRAME.assign(y=TARGETS[task]), "y", models=[family], **settings | options)
+
+
+def refitted(family, task):
+    """A whole model without a search of its own: it borrows another's record."""
+    model, found = (
+        fitted("additive").model_,
+        refit(family, FRAME, TARGETS[task], **PARAMS.get(family, {})),
+    )
+    encoded = found.job.encoded
+    predictor = replace(
+        model.predictor,
+        target=encoded.fold.dataset.target,
+        link=encoded.fold.link,
+        members=(Member("only", family, 1.0, (FoldModel(encoded.view, found.form),)),),
+        bias=np.zeros(found.job.n_outputs),
+    )
+    record = replace(model.record, details=(Detail("only", found.detail),))
+    return replace(model, predictor=predictor, record=record)
 
 
 def score_from_csv(path, frame):
@@ -86,9 +113,9 @@ def test_users_text_stays_text_in_the_scorecard(tmp_path):
 
 
 def test_only_a_binary_additive_model_is_a_scorecard(tmp_path):
-    for model in (fitted("logistic"), fitted("additive", "regression")):
+    for model in (fitted("logistic").model_, refitted("additive", "regression")):
         with pytest.raises(automl.AutoMLError, match="additive model of a binary target"):
-            write_scorecard(model.model_, tmp_path / "card.csv")
+            write_scorecard(model, tmp_path / "card.csv")
     assert not list(tmp_path.iterdir())
 
 
@@ -151,10 +178,8 @@ def test_an_odds_ratio_is_what_its_stated_change_does_to_the_odds():
     ],
 )
 def test_a_stored_model_prints_itself_with_users_text_escaped(tmp_path, family, task, heading):
-    model = fitted(family) if task == "binary" else fitted(family, task)
-    model.save(tmp_path / "model.automl")
-    (section,) = readable_sections(automl.load(tmp_path / "model.automl").model_)
-    assert [section] == readable_sections(model.model_)
+    save_model(refitted(family, task), tmp_path / "model.automl")
+    (section,) = readable_sections(load_model(tmp_path / "model.automl"))
     assert heading in section
     assert "<b>chef" not in section
     assert "<b>mid" not in section

@@ -23,11 +23,11 @@ def design_of(units: OwnUnits) -> Design:
     return Design(units.precise_features, units.weights)
 
 
-def affords_errors(job: Job) -> bool:
-    """Whether the Hessian, on which standard errors and checks rest, takes a second or so."""
+def affords_hessians(job: Job, count: int = 1) -> bool:
+    """Whether they take a second or so. Standard errors and the checks rest on one."""
     rows, width = job.train.x.shape
     size = width * job.n_outputs
-    return bool(size <= 1_000 and rows * size**2 <= 1e10)
+    return bool(size <= 1_000 and count * rows * size**2 <= 1e10)
 
 
 def inspect_ols(solution: Solution, job: Job) -> Iterator[ReadableEquation]:
@@ -38,7 +38,7 @@ def inspect_ols(solution: Solution, job: Job) -> Iterator[ReadableEquation]:
 def inspect_ridge(model: Any, job: Job) -> Iterator[ReadableEquation]:
     if not (units := OwnUnits(job)).is_readable:
         return
-    if affords_errors(job):
+    if affords_hessians(job):
         design = design_of(units)
         yield _regression(least_squares.ridge(design, job.train.y, model.alpha), units)
     else:
@@ -54,7 +54,7 @@ def inspect_logistic(model: Any, job: Job) -> Iterator[ReadableEquation]:
         reference, each = int(np.bincount(job.train.y).argmax()), np.eye(job.n_classes)
         contrasts = np.delete(each - each[reference], reference, axis=0)
     covariances = collinearity = None
-    if affords_errors(job):
+    if affords_hessians(job):
         design = design_of(units)
         chances = to_probabilities(design.x @ estimates[1:] + estimates[0])[:, -job.n_outputs :]
         free = np.ravel(estimates.T != 0) | (not is_sparse)

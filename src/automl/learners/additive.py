@@ -20,7 +20,7 @@ from automl.runtime.additive import POINT, Additive, Bins, Curve, LevelBins, Num
 
 Loss = Literal["log_loss", "squared", "absolute"]
 
-_FINE_SWEEPS = 10
+_MOST_FINE_SWEEPS = 30
 _COARSE_SWEEPS = 5
 
 
@@ -107,7 +107,9 @@ class _Backfitting:
             curvatures = 1 / (scale * np.maximum(np.abs(residuals), scale / 4))
         return residuals * curvatures, curvatures
 
-    def sweep(self, shapes: list[_Shape], least_evidence: float = 0.0, pace: float = 1.0) -> None:
+    def sweep(self, shapes: list[_Shape], least_evidence: float = 0.0, pace: float = 1.0) -> bool:
+        """Refits each curve once, and tells whether they have settled."""
+        before = self.scores.copy()
         # Each class steps as if the others stood still, so full steps would overshoot.
         pace = min(pace, 0.7) if len(self.bias) > 1 else pace
         reach = 1.5 if self.loss == "log_loss" else np.inf  # where Newton's step can be trusted
@@ -116,6 +118,8 @@ class _Backfitting:
             step = pace * (wanted - shape.values).clip(-reach, reach)
             self.move(shape, shape.constrained(shape.values + step))
             self.level()
+        movement = self.weights @ ((self.scores - before) ** 2 * self.derivatives()[1]).sum(axis=1)
+        return bool(movement < 2e-5 * self.weights.sum())
 
     def move(self, shape: _Shape, values: Array) -> None:
         self.scores += (values - shape.values)[shape.places]
@@ -156,11 +160,13 @@ def fit_additive(
     """
     fit = _Backfitting(responses, weights, loss)
     shapes = [_Shape(given, x[:, given.feature], weights, responses.shape[1]) for given in inputs]
-    for sweep in range(_FINE_SWEEPS):
+    for sweep in range(_MOST_FINE_SWEEPS):
         # Short first steps share the credit among related columns, whichever comes first.
-        fit.sweep(shapes, least_evidence, pace=min(1, 0.25 * (sweep + 1)))
+        is_settled = fit.sweep(shapes, least_evidence, pace=min(1, 0.25 * (sweep + 1)))
         if sweep >= 2:
             shapes = fit.keep(shapes, [s for s in shapes if s.evidence > least_evidence])
+            if is_settled:
+                break
     while 0 < max_columns < len(columns := _columns_by_evidence(shapes)):
         kept = columns[: max_columns + 2 * (len(columns) - max_columns) // 3]
         shapes = fit.keep(shapes, [shape for shape in shapes if shape.input.column in kept])
@@ -169,7 +175,8 @@ def fit_additive(
     for shape in shapes:
         shape.merge(max_bins)
     for _ in range(_COARSE_SWEEPS):
-        fit.sweep(shapes)
+        if fit.sweep(shapes):
+            break
     in_points = loss == "log_loss" and len(fit.bias) == 1
     return _finished([shape.curve() for shape in shapes], fit.bias, in_points)
 

@@ -43,5 +43,12 @@ def round_edges(cells: Array, count: int, steps: Sequence[float] = (), tails: fl
         roundest(values[cut] / 2 + values[cut + 1] / 2, values[low], values[high + 1], steps)
         for low, cut, high in zip(lows, cuts, highs, strict=True)
     )
-    distinct = np.unique(np.fromiter(edges, float))
-    return distinct[np.unique(np.searchsorted(values, distinct, "right"), return_index=True)[1]]
+    # No bin may be so thin that a stray row or two would set its value.
+    least, totals = np.clip(counts.sum() // 200, 1, 20), np.cumsum(counts)
+    kept, passed = [], 0
+    for edge in sorted(edges):
+        below = totals[np.searchsorted(values, edge, "right") - 1]
+        if len(values) == 2 or min(below - passed, totals[-1] - below) >= least:
+            kept.append(edge)
+            passed = below
+    return np.array(kept)

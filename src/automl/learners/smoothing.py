@@ -5,7 +5,7 @@ import numpy as np
 from automl.core.arrays import Array
 
 _VARIANCES = np.logspace(-5, 1.5, 27)  # of a curve, on the link scale
-_TREND = 4.0  # how much more a straight rise is expected than a wandering one
+_TREND = 12.0  # how much more a straight rise is expected than a wandering one
 
 
 def wandering_prior(count: int) -> Array:
@@ -41,7 +41,7 @@ def smooth(sums: Array, precisions: Array, prior: Array) -> tuple[Array, float]:
 def merge_bins(values: Array, precisions: Array, most: int, *, in_order: bool) -> Array:
     """Each bin's group, after merging the most alike until at most `most` are left.
 
-    Bins that differ by less than a standard error are merged in any case.
+    Bins that differ by less than half a standard error are merged in any case.
 
     >>> merge_bins(np.array([[0.0], [0.1], [5], [0]]), np.ones((4, 1)), 4, in_order=True)
     array([0, 0, 1, 2])
@@ -52,7 +52,7 @@ def merge_bins(values: Array, precisions: Array, most: int, *, in_order: bool) -
             (np.arange(count - 1), np.arange(1, count)) if in_order else np.triu_indices(count, 1)
         )
         costs = ((values[a] - values[b]) ** 2 / (1 / precisions[a] + 1 / precisions[b])).sum(axis=1)
-        if count <= most and costs.min() > 1:
+        if count <= most and costs.min() > 0.5**2:
             break
         pair = [kept, gone] = [a[costs.argmin()], b[costs.argmin()]]
         values[kept] = np.average(values[pair], axis=0, weights=precisions[pair])

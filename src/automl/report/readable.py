@@ -21,8 +21,9 @@ _SECTIONS: dict[type, Callable[[Any, Model], Markup]] = {
 
 
 def readable_sections(model: Model) -> list[Markup]:
+    texts = [column.name for column in model.predictor.schema.columns if column.kind == "text"]
     return [
-        render("readable.html", body=section(content, model))
+        render("readable.html", body=section(content, model), texts=texts)
         for kind, section in _SECTIONS.items()
         if (content := readable_content(model, kind)) is not None
     ]

@@ -100,8 +100,8 @@ def _rank_checks(found: Collinearity, content: ReadableEquation) -> Iterator[Che
             title,
             False,
             f"Constant, or an exact combination of other terms: "
-            f"{_names([content.terms[i] for i in found.redundant])}. That makes XᵀX singular, so "
-            f"that many equations fit equally well. {remedy} which one is used.",
+            f"{_names([content.terms[i] for i in found.redundant])}. That makes XᵀX singular: "
+            f"many equations fit equally well. {remedy} which one is used.",
         )
     else:
         yield Check(title, True, "The terms have full rank, so one equation fits best.")
@@ -146,7 +146,7 @@ def _residual_checks(found: ResidualChecks, has_robust_errors: bool) -> Iterator
     yield Check(
         "Nothing left out drives both a term and the target",
         None,
-        "No table can show this. Without it a coefficient is an association, not a cause.",
+        "No table can show this. Unless it holds, a coefficient is an association, not a cause.",
     )
 
 

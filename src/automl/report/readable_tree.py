@@ -110,7 +110,7 @@ class TreeTeller:
         shown = 1 if target.task == "binary" else int(values.argmax())
         return Box(
             conditions=[condition.words(self.model) for condition in conditions],
-            outcome=f"{percent(values[shown])} {shorten(target.labels[shown], 24)}"
+            outcome=f"{percent(values[shown])} “{shorten(target.labels[shown], 24)}”"
             if target.labels
             else number(values[0], 4),
             share=self.tree.weights[node] / self.tree.weights[0],

@@ -41,10 +41,10 @@ def span(low: float, high: float, term: Term, name: str = "") -> str:
     """
     >>> age = Term("age", 0, "number")
     >>> span(30, 45.5, age, "age"), span(30, math.inf, age, "age"), span(30, 45.5, age)
-    ('30 < age ≤ 45.5', 'age > 30', '> 30, ≤ 45.5')
+    ('30 < age ≤ 45.5', 'age > 30', '30 to 45.5')
     """
     above = f"> {exact(low, term)}" if math.isfinite(low) else ""
     up_to = f"≤ {exact(high, term)}" if math.isfinite(high) else ""
     if above and up_to:
-        return f"{exact(low, term)} < {name} {up_to}" if name else f"{above}, {up_to}"
+        return exact(low, term) + (f" < {name} {up_to}" if name else f" to {exact(high, term)}")
     return f"{name} {above or up_to or ('is known' if name else 'any value')}".strip()

@@ -61,7 +61,9 @@ def _inspect(additive: Additive, job: Job) -> Iterator[ReadableCurves]:
 
 
 def _seconds(work: Workload) -> float:
-    return 0.02 + work.width * (0.01 + work.traits.n_outputs * (0.003 + 7e-7 * work.rows))
+    # Of many columns, most are dropped after the first sweeps.
+    width = min(work.width, 60 + work.width / 10)
+    return 0.02 + width * (0.005 + work.traits.n_outputs * (0.001 + 7e-7 * work.rows))
 
 
 FAMILIES = [
@@ -86,11 +88,11 @@ FAMILIES = [
         inspect=_inspect,
         starts=lambda _: [
             Start(80, {"max_bins": 10, "max_columns": 0, "least_evidence": 1.0}),
-            Start(88, {"max_bins": 24, "least_evidence": 0.3}),
+            Start(88, {"max_bins": 24, "least_evidence": 0.1}),
         ],
         space=lambda _: {
             "max_bins": whole(3, 32, log=True),
-            "least_evidence": log_between(0.1, 20),
+            "least_evidence": log_between(0.03, 20),
         },
         seconds=_seconds,
         otherwise="it is for reading; boosters learn the same curves, and their interactions",

@@ -6,7 +6,7 @@ from typing import Any
 from automl.core.tasks import CLASSIFICATION, REGRESSION
 from automl.families.distributions import log_between, one_of
 from automl.families.equations import (
-    affords_errors,
+    affords_hessians,
     design_of,
     inspect_logistic,
     inspect_ols,
@@ -44,7 +44,7 @@ def _fit_logistic(job: Job) -> Any:
     solver = "lbfgs"
     if job.params["l1_ratio"]:
         solver = "liblinear" if job.task == "binary" and job.params["l1_ratio"] == 1 else "saga"
-    elif job.inspected and affords_errors(job):
+    elif job.inspected and affords_hessians(job, count=100):
         solver = "newton-cholesky"  # printed coefficients should have converged in every digit
     limits = {"max_iter": 60, "tol": 1e-3} if solver == "saga" else {"max_iter": 200}
     settings = {"solver": solver, "random_state": job.seed, "intercept_scaling": 10} | limits
