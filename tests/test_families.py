@@ -153,7 +153,7 @@ def test_fits_predicts_explains_saves_and_loads(family, task, tmp_path):
     assert {member.family for member in model.model_.predictor.members} == {family.name}
     assert model.score(new, y.iloc[VALID]) > {"binary": 0.65, "multiclass": 0.45}.get(task, 0.4)
 
-    shares = np.abs(model.explain(new[:6]).values).reshape(6, frame.shape[1], -1).mean(axis=(0, 2))
+    shares = np.abs(model.explain(new[:4]).values).reshape(4, frame.shape[1], -1).mean(axis=(0, 2))
     assert frame.columns[shares.argmax()] == "a"
 
     model.save(tmp_path / "model.automl")

@@ -58,4 +58,4 @@ class Architect:
 
     def _dense(self, *sizes: int) -> Network:
         hidden = [self._affine(*pair) for pair in pairwise(sizes[:-1])]
-        return Network((*hidden, self._affine(*sizes[-2:], gain=0.2)), "relu")
+        return Network((*hidden, self._affine(sizes[-2], sizes[-1], gain=0.2)), "relu")

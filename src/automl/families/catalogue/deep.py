@@ -49,6 +49,11 @@ def _n_tokens(work: Workload) -> int:
     return min(work.traits.n_columns, _MOST_TOKENS)
 
 
+def _least_epochs(work: Workload) -> int:
+    """A few trials of some hundreds of steps do better than many shorter ones."""
+    return int(np.clip(400 * _batch_size(work.rows) / work.rows, 4, 16))
+
+
 def _deep(
     name: str, title: str, design: Callable[[Architect], TokenNetwork], slowness: float, cost: str
 ) -> Family:
@@ -57,7 +62,7 @@ def _deep(
         return slowness * (1.5e-3 * n_steps + 2e-6 * work.rows * _n_tokens(work))
 
     def epochs(work: Workload) -> int:
-        return int(np.clip(work.seconds / epoch_seconds(work), 4, 80))
+        return int(np.clip(work.seconds / epoch_seconds(work), _least_epochs(work), 80))
 
     def starts(work: Workload) -> list[Start]:
         shape = {"width": 16, "depth": 2, "prep.numbers": "both"}
@@ -71,7 +76,7 @@ def _deep(
             "depth": whole(1, 3),
             "learning_rate": log_between(1e-3, 2e-2),
             "weight_decay": log_between(3e-3, 1),
-            "epochs": whole(max(2, epochs(work) // 4), epochs(work), log=True),
+            "epochs": whole(epochs(work) // 2, 2 * epochs(work), log=True),
         }
 
     return Family(
@@ -84,7 +89,7 @@ def _deep(
         export=lambda snapshots, _: snapshots,
         starts=starts,
         space=space,
-        seconds=lambda work: 4 * epoch_seconds(work),
+        seconds=lambda work: _least_epochs(work) * epoch_seconds(work),
         memory=lambda work: _TORCH_BYTES + 40.0 * work.rows * (work.width + 12 * _n_tokens(work)),
         otherwise="on a table, the multilayer perceptron does about as well in far less time",
         extra=("torch", "deep"),

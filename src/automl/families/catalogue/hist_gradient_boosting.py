@@ -80,7 +80,7 @@ def _export(fitted: tuple[Any, Patience], job: Job) -> BoostedTrees:
 
 def _starts(work: Workload) -> list[Start]:
     params = {
-        "learning_rate": rate_for(work, _SLOWNESS),
+        "learning_rate": rate_for(work, _SLOWNESS * round_seconds(work)),
         "max_leaf_nodes": int(np.clip(work.rows**0.5 / 3, 8, 63)),
         "min_samples_leaf": int(np.clip(work.rows // 60, 1, 20)),
         "max_features": 0.5,
@@ -90,7 +90,7 @@ def _starts(work: Workload) -> list[Start]:
 
 
 def _space(work: Workload) -> Space:
-    rate = rate_for(work, _SLOWNESS)
+    rate = rate_for(work, _SLOWNESS * round_seconds(work))
     return {
         "learning_rate": log_between(0.7 * rate, 3 * rate),
         "max_leaf_nodes": whole(2, min(127, work.rows // 8), log=True),

@@ -54,7 +54,7 @@ FAMILIES = [
         space=lambda _: {"C": log_between(1e-3, 10), "prep.numbers": one_of("robust", "both")},
         seconds=lambda work: (
             0.01
-            + 1e-7
+            + 1.4e-7
             * work.rows
             * (work.dense_width + 60 * work.traits.n_texts)
             * work.traits.n_outputs
