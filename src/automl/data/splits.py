@@ -108,7 +108,7 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
         description = f"{count}-fold cross-validation"
         if n_used != count:
             description += (
-                f", {len(repeats)} times" if n_used > count else f" ({n_used} folds used)"
+                f", {len(repeats)} times" if n_used > count else f", using {n_used} of the folds"
             )
     if not splits:
         raise DataError(

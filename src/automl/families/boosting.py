@@ -18,16 +18,21 @@ TWEEDIE_POWER = 1.5
 _CHECK_EVERY = 4
 
 
-def round_seconds(work: Workload, extra_features: int = 0) -> float:
-    """LightGBM's time for one round on one core."""
-    per_tree = 6e-5 + (work.rows + 3000) * (work.width + extra_features + 25) * 1.6e-9
+def usual_leaves(work: Workload) -> int:
+    return int(np.clip(work.rows**0.5 / 3, 8, 127))
+
+
+def round_seconds(work: Workload, extra_features: int = 0, leaves: int | None = None) -> float:
+    """LightGBM's time for one round on one core: passes over the rows, then a search per leaf."""
+    width = work.width + extra_features - 0.85 * work.traits.n_flags
+    per_leaf = min(1, work.rows / 2000) * (1e-5 + 5e-7 * width)
+    per_tree = 1e-4 + work.rows * (4.5e-8 + 2.5e-9 * width) + (leaves or usual_leaves(work)) * per_leaf
     return per_tree * work.traits.n_outputs
 
 
-def rate_for(work: Workload, slowness: float = 1.0, extra_features: int = 0) -> float:
+def rate_for(work: Workload, seconds_per_round: float) -> float:
     """The lowest learning rate at which boosting should still converge in the time allowed."""
-    rounds = work.seconds / (slowness * round_seconds(work, extra_features))
-    return round(float(np.clip(30 / rounds, 0.03, 0.25)), 3)
+    return round(float(np.clip(25 * seconds_per_round / work.seconds, 0.03, 0.25)), 3)
 
 
 def generated_space(work: Workload) -> Space:

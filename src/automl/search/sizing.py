@@ -9,7 +9,7 @@ from automl.families.boosting import round_seconds
 from automl.families.family import Workload
 from automl.search.clock import Clock
 
-_ROUNDS_TO_CONVERGE = 500
+_ROUNDS_TO_CONVERGE = 600
 
 
 @dataclass(frozen=True)

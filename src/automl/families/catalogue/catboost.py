@@ -24,6 +24,7 @@ from automl.families.stages import Stages
 from automl.features.spec import TREES
 from automl.runtime.forms import CatBoostModel, catboost_pool
 
+_ONE_HOT_LEVELS = 32
 _LOSSES = {
     "binary": "Logloss",
     "multiclass": "MultiClass",
@@ -50,7 +51,7 @@ def _fit(job: Job) -> tuple[Any, Patience]:
         "iterations": patience.limit,
         "boosting_type": "Plain",
         "leaf_estimation_iterations": 1,
-        "one_hot_max_size": 12,
+        "one_hot_max_size": _ONE_HOT_LEVELS,
         "max_ctr_complexity": 2,
         "border_count": 128,
         "use_best_model": False,
@@ -102,12 +103,12 @@ def _export(fitted: tuple[Any, Patience], job: Job) -> Stages:
 
 
 def _slowness(work: Workload) -> float:
-    return 1.5 + 0.8 * min(10, sum(count > 12 for count in work.traits.level_counts))
+    return 2.2 + 2 * min(8, sum(count > _ONE_HOT_LEVELS for count in work.traits.level_counts))
 
 
 def _starts(work: Workload) -> list[Start]:
     params: Params = {
-        "learning_rate": min(0.3, 2 * rate_for(work, _slowness(work))),
+        "learning_rate": min(0.3, 2 * rate_for(work, _slowness(work) * round_seconds(work))),
         "depth": 5 if work.rows < 2000 else 6,
         "l2_leaf_reg": 3.0,
         "random_strength": 1.0,
@@ -154,7 +155,7 @@ FAMILIES = [
         export=_export,
         starts=_starts,
         space=_space,
-        seconds=lambda work: 80 * _slowness(work) * round_seconds(work),
+        seconds=lambda work: 40 * _slowness(work) * round_seconds(work),
         offer=lambda traits: (
             "its symmetric trees err differently from LightGBM's"
             if traits.n_classes <= 10

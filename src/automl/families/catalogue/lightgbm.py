@@ -12,9 +12,10 @@ from automl.families.boosting import (
     library_settings,
     rate_for,
     round_seconds,
+    usual_leaves,
 )
 from automl.families.distributions import between, log_between, one_of, whole
-from automl.families.family import Family, Space, Start, Workload
+from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.tree_export import from_lightgbm
 from automl.features.spec import TREES
@@ -60,40 +61,39 @@ def _fit(job: Job) -> tuple[Any, Patience]:
 
 
 def _starts(work: Workload) -> list[Start]:
-    leaves = int(np.clip(work.rows**0.5 / 3, 8, 127))
-    least = int(np.clip(work.rows // 60, 1, 20))
+    leaves, least = usual_leaves(work), int(np.clip(work.rows // 60, 1, 20))
     plain = {
-        "learning_rate": rate_for(work),
+        "learning_rate": rate_for(work, round_seconds(work)),
         "num_leaves": leaves,
         "min_data_in_leaf": least,
         "feature_fraction": 0.5 if work.width > 5 else 0.8,
-        "bagging_fraction": 0.85,
+        "bagging_fraction": 0.85 if work.rows < 10_000 else 1.0,
         "lambda_l2": 1.0,
         "extra_trees": False,
     }
-    many = min(150, 8 * work.traits.n_numbers)
-    generated = {
-        "prep.arithmetic": many,
-        "prep.crosses": 45,
-        "learning_rate": rate_for(work, 0.6, extra_features=many + 30),
-        "num_leaves": 2 * leaves,
-        "min_data_in_leaf": max(1, least // 3),
-        "feature_fraction": 0.3,
-        "extra_trees": True,
-    }
-    few = {"prep.arithmetic": 20, "prep.crosses": 10, "learning_rate": rate_for(work, 1, 30)}
-    deep = {"num_leaves": min(255, 4 * leaves), "min_data_in_leaf": max(1, least // 4)}
+    deep = {"num_leaves": min(200, 2 * leaves), "min_data_in_leaf": max(1, least // 3)}
+
+    def random_splits(n_generated: int) -> Params:
+        """They need larger steps, since each tree gains less."""
+        rate = rate_for(work, round_seconds(work, n_generated // 2, deep["num_leaves"]))
+        return deep | {"extra_trees": True, "learning_rate": min(0.25, 1.5 * rate)}
+
+    many = min(120, 8 * work.traits.n_numbers)
+    generated = {"prep.arithmetic": many, "prep.crosses": 45, "feature_fraction": 0.3}
+    few: Params = {"prep.arithmetic": 20, "prep.crosses": 10, "feature_fraction": 0.35}
+    few["learning_rate"] = rate_for(work, round_seconds(work, 20))
+    shallow = {"num_leaves": 5, "learning_rate": 2 * rate_for(work, round_seconds(work, 0, 5))}
     return [
         Start(0, plain),
-        Start(20, generated),
-        Start(60, {"num_leaves": 5, "learning_rate": 1.5 * rate_for(work, 0.5)}),
-        Start(70, few | deep),
-        Start(90, deep | {"extra_trees": True, "feature_fraction": 0.8}),
+        Start(20, random_splits(many + 20) | generated),
+        Start(40, few),
+        Start(60, shallow),
+        Start(90, random_splits(0) | {"feature_fraction": 0.8}),
     ]
 
 
 def _space(work: Workload) -> Space:
-    rate = rate_for(work)
+    rate = rate_for(work, round_seconds(work))
     return {
         "learning_rate": log_between(0.7 * rate, 3 * rate),
         "num_leaves": whole(2, min(255, work.rows // 8), log=True),
@@ -128,7 +128,7 @@ FAMILIES = [
         export=lambda fitted, _: BoostedTrees.of(from_lightgbm(fitted[0]), fitted[1]),
         starts=_starts,
         space=_space,
-        seconds=lambda work: 40 * round_seconds(work),
+        seconds=lambda work: 25 * round_seconds(work),
         memory=lambda work: 30.0 * work.rows * (work.width + work.traits.n_outputs),
         offer=lambda _: "boosted trees are quick and strong on tables of any size",
     )

@@ -69,7 +69,7 @@ def _export(fitted: tuple[Any, Patience], job: Job) -> BoostedTrees:
 
 def _starts(work: Workload) -> list[Start]:
     params = {
-        "learning_rate": rate_for(work, 1.2),
+        "learning_rate": rate_for(work, round_seconds(work)),
         "max_depth": 4 if work.rows < 2000 else 6 if work.rows < 10_000 else 8,
         "min_child_weight": 1.0,
         "subsample": 0.85,
@@ -80,7 +80,7 @@ def _starts(work: Workload) -> list[Start]:
 
 
 def _space(work: Workload) -> Space:
-    rate = rate_for(work, 1.2)
+    rate = rate_for(work, round_seconds(work))
     return {
         "learning_rate": log_between(0.7 * rate, 3 * rate),
         "max_depth": whole(2, 11),
@@ -114,7 +114,7 @@ FAMILIES = [
         export=_export,
         starts=_starts,
         space=_space,
-        seconds=lambda work: 100 * round_seconds(work),
+        seconds=lambda work: 40 * round_seconds(work),
         otherwise="beside LightGBM, another plain booster adds little",
     )
 ]
