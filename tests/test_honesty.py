@@ -92,6 +92,17 @@ def test_rows_in_time_order_get_forward_splits_when_that_matters(random):
     assert "time_order" not in topics(automl.fit(daily(random, wander=0), "y", **options))
 
 
+def test_forward_validation_finds_no_signal_in_noise_beside_a_wandering_target():
+    claims = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame(random.normal(size=(300, 3))).assign(
+            y=random.normal(size=300).cumsum()
+        )
+        claims.append(automl.fit(table, "y", times=range(300), **quick("ridge")).estimate_.signal)
+    assert sum(claims) <= 1
+
+
 def test_weights_steer_the_model_and_the_estimate(random):
     x, is_trusted = random.normal(size=400), np.arange(400) % 2 == 0
     table = pd.DataFrame({"x": x, "y": np.where(is_trusted, x, -x) + random.normal(0, 0.3, 400)})

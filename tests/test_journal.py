@@ -47,6 +47,11 @@ def test_ctrl_c_returns_the_best_model_so_far(running_fit, tmp_path):
     assert model.model_.record.stopped_because == "it was interrupted"
     assert model.score(table, table.price) > 0.9
 
+    n_ended = (model.leaderboard_.status != "timed_out").sum()
+    options = {"journal": tmp_path / "model.journal", "resume": True, "max_trials": n_ended + 1}
+    resumed = automl.fit(tmp_path / "houses.csv", "price", **options)
+    assert resumed.leaderboard_.status.tolist() == ["done"] * (n_ended + 1)
+
 
 @posix_only
 def test_after_a_kill_no_worker_lives_on_and_the_run_resumes(running_fit, tmp_path):

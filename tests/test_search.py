@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import fbeta_score, make_scorer
+from sklearn.metrics import fbeta_score, get_scorer, make_scorer
 from sklearn.model_selection import ShuffleSplit
 from synthetic import houses, labelled, quick
 
@@ -133,6 +133,29 @@ def test_a_users_scorer_and_splitter_plug_in():
     model = automl.fit(table, "grade", metric=scorer, **options)
     assert len(model.model_.record.trials[0].fold_scores) == 2
     assert model.estimate_.value == pytest.approx(scorer(model, table, table.grade), abs=0.06)
+
+
+def test_a_scorer_may_be_undefined_on_folds_that_lack_a_rare_class():
+    table = labelled(["low", "top"])
+    table.loc[:1, "grade"] = "rare"
+    model = automl.fit(table, "grade", metric=get_scorer("neg_log_loss"), **quick("logistic"))
+    assert model.estimate_.value == pytest.approx(-model.model_.record.scores["log_loss"], abs=0.05)
+    with pytest.raises(automl.AutoMLError, match="cannot score this target"):
+        automl.fit(table, "grade", metric=get_scorer("f1"), **quick("logistic"))
+
+
+def test_a_refit_that_is_cut_short_does_not_replace_the_validated_model():
+    lightgbm = all_families()["lightgbm"]
+
+    def fit_with_no_time_for_a_refit(job):
+        if job.valid is None:
+            object.__setattr__(job, "deadline", 0)
+        return lightgbm.fit(job)
+
+    table, hurried = houses(), replace(lightgbm, name="hurried", fit=fit_with_no_time_for_a_refit)
+    model = automl.fit(table, "price", ensemble=False, **quick(hurried))
+    assert "no_refit" in [finding.topic for finding in model.model_.record.findings]
+    assert model.score(table, table.price) > 0.9
 
 
 def test_worker_counts_follow_the_usable_cores(monkeypatch):

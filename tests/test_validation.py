@@ -53,6 +53,15 @@ def test_validation_rows_come_after_training_rows(cv):
     assert all(times[train].max() < times[valid].min() for train, valid in splits)
 
 
+def test_groups_that_span_time_are_held_out_in_the_future():
+    times = np.tile(np.arange(5), 60)
+    dataset = dataset_of(RANDOM.normal(size=300), groups=IDS, times=times)
+    for splits in (validation_for(dataset, "auto", 10, 0).splits, Splitter.of(dataset).inner(5, 0)):
+        assert splits
+        assert all(times[train].max() < times[valid].min() for train, valid in splits)
+        assert not any(set(IDS[train]) & set(IDS[valid]) for train, valid in splits)
+
+
 def test_a_share_holds_out_that_share_of_each_class():
     dataset = dataset_of(RANDOM.normal(size=300))
     ((train, valid),) = validation_for(dataset, 0.2, 10, 0).splits

@@ -146,7 +146,8 @@ class Metric:
     needs_threshold: bool = False  # the likeliest class is not the best call
 
     def loss(self, score: float) -> float:
-        return -score if self.higher_is_better else score
+        """Lower is better, and undefined is worst."""
+        return np.inf if np.isnan(score) else -score if self.higher_is_better else score
 
 
 def _share(

@@ -50,7 +50,7 @@ class Splitter:
         parts = self.parts(count, seed)
         return _usable([(parts != part, parts == part) for part in range(count)])
 
-    def forward(self, count: int, first_share: float) -> list[Split]:
+    def forward(self, count: int, first_share: float, every_group: bool = False) -> list[Split]:
         """Train on the past and validate on what follows, latest first. Ties are never parted."""
         assert self.times is not None
         levels = np.linspace(first_share, 1, count + 1)[:-1]
@@ -58,18 +58,24 @@ class Splitter:
         cuts = np.quantile(self.times, levels, method="higher").clip(moments[:2][-1])
         edges = [*np.unique(cuts), np.inf]
         masks = []
-        for start, stop in zip(edges[-2::-1], edges[:0:-1], strict=True):
-            train, valid = self.times < start, (self.times >= start) & (self.times < stop)
-            if self.groups is not None:
-                train &= ~np.isin(self.groups, self.groups[valid])
-            masks.append((train, valid))
+        for turn, (start, stop) in enumerate(zip(edges[-2::-1], edges[:0:-1], strict=True)):
+            past, window = self.times < start, (self.times >= start) & (self.times < stop)
+            windows = [window]
+            if 2 * self._apart(past, window).sum() < past.sum():
+                # The groups span the cut, so they take turns at being held out.
+                thirds = self.parts(3, seed=0)
+                windows = [window & (thirds == i) for i in range(3) if every_group or i == turn % 3]
+            masks += [(self._apart(past, valid), valid) for valid in windows]
         return _usable(masks)
+
+    def _apart(self, train: Array, valid: Array) -> Array:
+        return train if self.groups is None else train & ~np.isin(self.groups, self.groups[valid])
 
     def inner(self, count: int, seed: int) -> list[Split]:
         """Splits for steps that learn from the target. In time order, the first rows get none."""
         if self.times is None:
             return self.shuffled(count, seed)
-        return self.forward(2 * count, first_share=1 / (2 * count + 1))
+        return self.forward(2 * count, first_share=1 / (2 * count + 1), every_group=True)
 
 
 def _usable(masks: list[tuple[Array, Array]]) -> list[Split]:
@@ -113,7 +119,7 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
     if not splits:
         raise DataError(
             "No rows can be held out for validation. That takes at least two rows, two groups "
-            "and two points in time, and some group that ends before the last rows begin."
+            "and two points in time."
         )
     if dataset.groups is not None:
         description += ", with each group of rows kept together"

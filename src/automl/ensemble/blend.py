@@ -63,7 +63,10 @@ class Blender:
         return Blend(blend.weights, blend.bias, judge.best_tilt(self.scores(blend, rows)))
 
     def _weigh(self, judge: Judge, rows: Array, chosen: list[int]) -> Blend:
-        weights, bias = judge.fit_weights([self._scores[i][rows] for i in chosen])
+        # Forward folds differ in level, from which a free scale and bias would read the date.
+        calibrate = not judge.problem.is_forward
+        members = [self._scores[i][rows] for i in chosen]
+        weights, bias = judge.fit_weights(members, calibrate=calibrate)
         heaviest = np.argsort(-weights, kind="stable")[:_MOST_MEMBERS]
         kept = [chosen[i] for i in heaviest if weights[i] > _LEAST_SHARE * weights.sum()]
         if not kept:
@@ -73,8 +76,8 @@ class Blender:
         return Blend(dict(zip(chosen, weights.tolist(), strict=True)), bias)
 
     def _single(self, judge: Judge, rows: Array, among: list[int], losses: Array) -> Blend:
-        scores = np.array([judge.best_score(self._scores[i][rows]) for i in among])
-        in_metric = judge.metric.loss(1) * scores
+        scores = (judge.best_score(self._scores[i][rows]) for i in among)
+        in_metric = np.array([judge.metric.loss(score) for score in scores])
         winner = among[np.lexsort((losses, in_metric))[0]]
         if self.mode == "readable":
             winner = self._simplest_near(winner, judge, rows, among, in_metric)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from automl.core.arrays import Array
 from automl.data.splits import Split, Splitter
 from automl.runtime.details import Diagnosis
 from automl.search.probes import Prober
@@ -17,7 +18,7 @@ def diagnose(prober: Prober, recipe: Recipe, outcome: Outcome, split: Split) -> 
     # Two disjoint samples of each size: how far their predictions differ is the variance.
     samples = [[train[eighth // size == which] for which in (0, 1)] for size in (1, 2, 4)]
     samples = [pair for pair in samples if min(map(len, pair)) >= 5] + [[train]]
-    fits = prober.fit([(rows, valid) for pair in samples for rows in pair], recipe, share=0.6)
+    fits = prober.fit([(rows, valid) for pair in samples for rows in pair], recipe, share=0.9)
     if fits is None or len(samples) < 2:
         return None
     shift = 0 if outcome.shift is None else outcome.shift
@@ -30,7 +31,7 @@ def diagnose(prober: Prober, recipe: Recipe, outcome: Outcome, split: Split) -> 
     made, (one, other) = judge.predictions(scores[-1]), map(judge.predictions, by_size[-2])
     truth = np.eye(made.values.shape[1])[made.truth] if dataset.target.labels else made.truth
 
-    def mean_square(differences: np.ndarray) -> float:
+    def mean_square(differences: Array) -> float:
         return made.mean((differences**2).reshape(len(valid), -1).sum(axis=1))
 
     # Half their squared difference is the variance on half the rows; all the rows halve it again.

@@ -9,16 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from automl.core.arrays import Array
-from automl.data.splits import Splitter
+from automl.data.splits import Split, Splitter
 from automl.ensemble.blend import Blend, Blender
 from automl.runtime.record import Estimate
 from automl.search.judge import Judge
 
 _N_PARTS = 5
 _N_BLOCKS = 30
-_Z_90 = 1.645
 # Folds share training rows, so a cross-validated score varies more than its rows alone suggest
 # (Bates, Hastie and Tibshirani 2023). benchmarks/honesty.py checks the coverage that this gives.
 _WIDENING = 1.15
@@ -40,14 +40,13 @@ def assess(
 
     flattery: list[float] = []
     unbiased = apparent.copy()
-    for repeat in range(int(np.clip(6000 // apparent.size, 1, 4))):
-        for chosen_by, scored_on in splitter.shuffled(_N_PARTS, seed + 100 + repeat):
-            if len(flattery) >= 2 and not has_time():
-                break
-            rival, held_out = blender.fit(chosen_by), judge.on(scored_on)
-            unbiased[scored_on] = blender.scores(rival, scored_on)
-            honest = held_out.score(unbiased[scored_on], rival.tilt)
-            flattery.append(held_out.score(apparent[scored_on], blend.tilt) - honest)
+    for chosen_by, scored_on in _resamples(splitter, apparent.size, seed):
+        if len(flattery) >= 2 and not has_time():
+            break
+        rival, held_out = blender.fit(chosen_by), judge.on(scored_on)
+        unbiased[scored_on] = blender.scores(rival, scored_on)
+        honest = held_out.score(unbiased[scored_on], rival.tilt)
+        flattery.append(held_out.score(apparent[scored_on], blend.tilt) - honest)
     measured = [each for each in flattery if np.isfinite(each)]
     correction = max(0.0, -metric.loss(float(np.mean(measured)))) if measured else 0.0
     value = judge.score(apparent, blend.tilt) + metric.loss(correction)
@@ -56,10 +55,10 @@ def assess(
     baseline_score = judge.score(baseline, baseline_tilt)
     blocks = _blocks(splitter, seed)
     own = _jackknife(judge, blocks, apparent, blend.tilt)
-    margin = _Z_90 * _WIDENING * _standard_error(own)
+    margin = _margin(own)
     gains = own - _jackknife(judge, blocks, baseline, baseline_tilt)
     gain = metric.loss(baseline_score) - metric.loss(value)
-    signal = bool(blend.weights) and gain > _Z_90 * _WIDENING * _standard_error(gains)
+    signal = bool(blend.weights) and gain > _margin(gains)
     low, value, high = np.clip([value - margin, value, value + margin], *metric.bounds).tolist()
     estimate = Estimate(
         metric.name, value, low, high, baseline_score, signal, metric.higher_is_better
@@ -67,10 +66,17 @@ def assess(
     return Assessment(estimate, unbiased)
 
 
+def _resamples(splitter: Splitter, n_cells: int, seed: int) -> list[Split]:
+    if splitter.times is not None:
+        return splitter.forward(_N_PARTS - 1, first_share=1 / 3)
+    repeats = range(int(np.clip(6000 // n_cells, 1, 4)))
+    return [split for again in repeats for split in splitter.shuffled(_N_PARTS, seed + 100 + again)]
+
+
 def _blocks(splitter: Splitter, seed: int) -> Array:
     """Sets of rows that are about independent: stretches of time, or random whole groups."""
     if splitter.times is not None:
-        return np.searchsorted(np.quantile(splitter.times, np.arange(1, 12) / 12), splitter.times)
+        return np.searchsorted(np.quantile(splitter.times, np.arange(1, 6) / 6), splitter.times)
     return Splitter(np.zeros_like(splitter.strata), splitter.groups).parts(_N_BLOCKS, seed)
 
 
@@ -80,9 +86,11 @@ def _jackknife(judge: Judge, blocks: Array, scores: Array, tilt: Array | None) -
     return np.array([judge.on(r).score(scores[r], tilt) if len(r) else np.nan for r in rests])
 
 
-def _standard_error(jackknifed: Array) -> float:
+def _margin(jackknifed: Array) -> float:
+    """Half the width of a 90% interval."""
     known = jackknifed[np.isfinite(jackknifed)]
     if len(known) < 2:
         return np.inf
     size = np.abs(known).max() or 1.0
-    return float(size * np.sqrt(len(known) - 1) * (known / size).std())
+    standard_error = size * np.sqrt(len(known) - 1) * (known / size).std()
+    return float(_WIDENING * stdtrit(len(known) - 1, 0.95) * standard_error)

@@ -10,7 +10,7 @@ from automl.ensemble.blend import Blend, Blender
 from automl.runtime.details import Detail
 from automl.runtime.predictor import FoldModel, Member, Predictor
 from automl.search.clock import Clock
-from automl.search.executor import Executor
+from automl.search.executor import Executor, Failure
 from automl.search.recipe import Recipe
 from automl.search.results import Results
 from automl.search.trial import Outcome
@@ -29,8 +29,8 @@ def refit(
     executor: Executor,
     clock: Clock,
     seed: int,
-) -> dict[int, Fitted]:
-    """Train these recipes on all rows; those that finish in time, under the same keys."""
+) -> dict[int, Fitted | Failure]:
+    """Train these recipes on all rows. A refit that is cut well short counts as a failure."""
     rows, latest = np.arange(len(blender.judge.problem.y)), time.time() + clock.remaining
     units = [
         Unit(
@@ -45,7 +45,12 @@ def refit(
         for recipe, outcome in recipes.values()
     ]
     fits = dict(zip(recipes, executor.run_all(units, clock), strict=True))
-    return {key: fit for key, fit in fits.items() if isinstance(fit, Fitted)}
+    for key, fit in fits.items():
+        if isinstance(fit, Fitted) and fit.was_cut_short:
+            wanted = recipes[key][1].record.rounds
+            if not 0 < 0.8 * wanted <= fit.stages.rounds[-1]:
+                fits[key] = Failure("timed_out", "no time was left")
+    return fits
 
 
 @dataclass(frozen=True)
@@ -56,22 +61,22 @@ class Assembled:
 
 
 def assemble(
-    blender: Blender, blend: Blend, results: Results, refits: dict[int, Fitted] | None
+    blender: Blender, blend: Blend, results: Results, refits: dict[int, Fitted | Failure]
 ) -> Assembled:
-    """`refits` is by position among the blender's trials, or None if none were wanted."""
+    """`refits` is by position among the blender's trials."""
     models: tuple[FoldModel, ...]
     members, details, findings, bias = [], [], [], blend.bias
     for position, weight in sorted(blend.weights.items(), key=lambda item: -item[1]):
         outcome = blender.trials[position]
         record = outcome.record
-        if refits and (fit := refits.get(position)):
+        if isinstance(fit := refits.get(position), Fitted):
             models = (fit.model(len(fit.stages.rounds) - 1),)
             details += [Detail(record.name, content) for content in fit.details]
         else:
             models = results.models[record.number][: 1 if blender.mode == "readable" else None]
-            if refits is not None:
-                text = f"There was no time to train {record.name} again on all rows, so it is kept "
-                findings.append(Finding("no_refit", text + "as validation left it.", caution=True))
+            if fit is not None:
+                text = f"{record.name} could not be trained again on all rows ({fit.reason}), "
+                findings.append(Finding("no_refit", text + "so it is as validation left it."))
         members.append(Member(record.name, record.family, weight * outcome.scale, models))
         bias = bias + weight * (0 if outcome.shift is None else outcome.shift)
 

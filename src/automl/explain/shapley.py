@@ -7,19 +7,23 @@ background row is scored by one share of the fold models, which divides the cost
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from automl.core.arrays import Array
 from automl.data.table import Table
 from automl.runtime.model import Model
-from automl.runtime.predictor import Predictor, in_threads
+from automl.runtime.predictor import in_threads
 from automl.runtime.words import Corpus
 
 N_BACKGROUND = 24
 _CELLS_AT_ONCE = 2_000_000
 _ROWS_AT_ONCE = 2048
+_EXPLAINED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,23 @@ def explain(model: Model, table: Table, n_background: int = N_BACKGROUND) -> Att
     n_shares = predictor.n_shares
     per_share = max(1, n_background // n_shares)
     backgrounds = np.resize(model.sample.values, (n_shares, per_share, n_columns))
-    views = [fold.view for member in predictor.members for fold in member.models]
-    used = np.unique(np.concatenate([np.empty(0, int), *(view.columns for view in views)]))
 
-    def over_share(share: int) -> Array:
-        totals = np.zeros((len(table), n_columns, len(predictor.bias)))
-        for number, background in enumerate(backgrounds[share]):
-            order = np.random.default_rng([share, number]).permutation(used)
+    def over_share(piece: tuple[int, int]) -> Array:
+        first, share = piece
+        rows = table.values[first : first + _EXPLAINED_AT_ONCE]
+        totals = np.zeros((len(rows), n_columns, len(predictor.bias)))
+        for term, (number, background) in product(
+            predictor.terms(share), enumerate(backgrounds[share])
+        ):
+            order = np.random.default_rng([share, number]).permutation(term.view.columns)
             for direction in (order, order[::-1]):
-                _add_walk(totals, predictor, share, corpus, table.values, background, direction)
-        return totals
+                _add_walk(totals, partial(term, corpus=corpus), rows, background, direction)
+        return totals / (2 * n_shares * per_share)
 
-    values = np.sum(in_threads(over_share, range(n_shares)), axis=0) / (2 * n_shares * per_share)
+    values = np.zeros((len(table), n_columns, len(predictor.bias)))
+    pieces = list(product(range(0, len(table), _EXPLAINED_AT_ONCE), range(n_shares)))
+    for (first, _), part in zip(pieces, in_threads(over_share, pieces), strict=True):
+        values[first : first + len(part)] += part
     starts = [predictor.score_values(rows, corpus, share) for share, rows in enumerate(backgrounds)]
     base, link, target = np.mean(starts, axis=(0, 1)), predictor.link, predictor.target
     if link.task == "regression":
@@ -59,13 +68,7 @@ def explain(model: Model, table: Table, n_background: int = N_BACKGROUND) -> Att
 
 
 def _add_walk(
-    totals: Array,
-    predictor: Predictor,
-    share: int,
-    corpus: Corpus,
-    rows: Array,
-    background: Array,
-    order: Array,
+    totals: Array, score: Callable[[Array], Array], rows: Array, background: Array, order: Array
 ) -> None:
     """Add what each swap changes on the way from the background row to each of the rows."""
     cells, start = rows[:, order], background[order]
@@ -79,7 +82,7 @@ def _add_walk(
     row_of, step_of = np.append(0, row_of), np.append(-1, step_of)  # first, the background itself
     batches = (slice(first, first + size) for first in range(0, len(row_of), size))
     mixed = (np.where(turn <= step_of[b, None], rows[row_of[b]], background) for b in batches)
-    scores = np.vstack([predictor.score_values(batch, corpus, share) for batch in mixed])
+    scores = np.vstack([score(batch) for batch in mixed])
     follows_own_row = (row_of[1:] == row_of[:-1])[:, None]
     before = np.where(follows_own_row, scores[:-1], scores[0])
     totals[row_of[1:], order[step_of[1:]]] += scores[1:] - before

@@ -24,9 +24,12 @@ def usual_leaves(work: Workload) -> int:
 
 def round_seconds(work: Workload, extra_features: int = 0, leaves: int | None = None) -> float:
     """LightGBM's time for one round on one core: passes over the rows, then a search per leaf."""
-    width = work.width + extra_features - 0.85 * work.traits.n_flags
+    flag_share = work.traits.n_flags / work.traits.n_columns  # a flag has one split to try
+    width = work.width * (1 - 0.85 * flag_share) + extra_features
     per_leaf = min(1, work.rows / 2000) * (1e-5 + 5e-7 * width)
-    per_tree = 1e-4 + work.rows * (4.5e-8 + 2.5e-9 * width) + (leaves or usual_leaves(work)) * per_leaf
+    per_tree = (
+        1e-4 + work.rows * (4.5e-8 + 2.5e-9 * width) + (leaves or usual_leaves(work)) * per_leaf
+    )
     return per_tree * work.traits.n_outputs
 
 

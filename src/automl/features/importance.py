@@ -26,6 +26,11 @@ def gain_by_column(x: Array, features: list[Feature], fold: Fold) -> Array:
             settings, data, max(10, 40 // len(responses)), keep_training_booster=True
         )
         gains += booster.feature_importance("gain")
+    # A little credit for going with the target alone ranks the columns that no tree used.
+    centred = np.nan_to_num(x[rows].clip(-10, 10))
+    centred -= centred.mean(axis=0)
+    alone = ((responses @ centred) ** 2).sum(axis=0) / ((centred**2).sum(axis=0) + 1e-9)
+    gains += 0.05 * gains.sum() * alone / (alone.sum() + 1e-12)
     n_columns = len(fold.dataset.schema.columns)
     totals = np.bincount([feature.column or 0 for feature in features], gains, n_columns) + 1e-12
     return totals / totals.sum()

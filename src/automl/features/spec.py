@@ -24,6 +24,6 @@ class ViewSpec:
     components: int = 0  # if set, the features are replaced by this many principal components
 
 
-TREES = ViewSpec(numbers="trees", categories="ordered")
+TREES = ViewSpec(numbers="trees", categories="ordered", most_columns=500)
 DENSE = ViewSpec(numbers="robust", categories="mixed", most_columns=300)
 READABLE = ViewSpec(numbers="flagged", categories="contrasts", text="ignore")

@@ -1,7 +1,7 @@
 """Builds the ColumnTransformer that a ViewSpec asks for, and fits it inside a fold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -25,7 +25,7 @@ from automl.runtime.view import Block, View
 Branch: TypeAlias = tuple[list[int], list[Encoder]]  # columns, and the pipeline that they go down
 
 _MOST_INDICATORS = 100
-_MOST_RAMPS = 400
+MOST_RAMPS = 400
 _MOST_CROSS_CELLS = 1_500_000  # rows times crosses times classes, which bounds the stored tables
 
 
@@ -91,7 +91,7 @@ def encode(spec: ViewSpec, fold: Fold) -> Encoded:
 def importance(fold: Fold) -> Array:
     """Each column's share of a quick booster's gain, on this fold's training rows alone."""
     if "importance" not in fold.memory:
-        encoded = encode(TREES, fold)
+        encoded = encode(replace(TREES, most_columns=0), fold)
         fold.memory["importance"] = gain_by_column(encoded.x, encoded.features, fold)
     return fold.memory["importance"]
 
@@ -141,7 +141,7 @@ def _number_branches(
         yield dates, [CalendarParts(), _scaler(spec)]
     if spec.numbers in ("pieces", "both"):
         shares = np.sqrt(importance(fold)[numbers]) + 1e-9
-        pieces = (min(_MOST_RAMPS, spec.pieces * len(numbers)) * shares / shares.sum()).astype(int)
+        pieces = (min(MOST_RAMPS, spec.pieces * len(numbers)) * shares / shares.sum()).astype(int)
         # Beside the plain number, a single ramp would add nothing.
         wanted = (pieces > 1) | (spec.numbers == "pieces")
         ramps = Ramps(pieces[wanted].clip(1, 4 * spec.pieces))

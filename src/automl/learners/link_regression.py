@@ -22,14 +22,17 @@ def row_losses(loss: SmoothLoss, scores: Array, y: Array) -> Array:
 
 
 def fit_weights(
-    loss: SmoothLoss, members: Array, y: Array, row_weights: Array, prior: Array
+    loss: SmoothLoss, members: Array, y: Array, row_weights: Array, prior: Array | None
 ) -> tuple[Array, Array]:
     """Weights and a bias for `members`, which is members by rows by outputs; by Newton's method.
 
-    With several classes the bias is a multiple of `prior`, the classes' overall scores.
+    With several classes the bias is a multiple of `prior`, the classes' overall scores. With no
+    `prior` the result is a plain weighted mean: no bias, and weights that add up to one.
     """
     n_members = len(members)
-    direction = prior if len(prior) > 1 else np.ones(1)
+    direction = (
+        np.zeros(members.shape[2]) if prior is None else prior if len(prior) > 1 else np.ones(1)
+    )
     # The bias may have either sign, so it enters as two opposite members.
     ends = np.broadcast_to(np.stack([direction, -direction])[:, None], (2, *members.shape[1:]))
     design = np.concatenate([members, ends], dtype=np.float64)
@@ -39,6 +42,7 @@ def fit_weights(
     together = np.outer(is_member, is_member)
     penalty = _PULL_TO_EQUAL * (np.diag(is_member) - together / n_members)
     penalty += _PULL_TO_SUM_OF_ONE * together + 1e-3 * np.diag(~is_member)
+    penalty += (prior is None) * 1e4 * len(y) * together
     start = is_member / n_members
 
     def scores_of(weights: Array) -> Array:
@@ -66,6 +70,8 @@ def fit_weights(
         weights, gain, value = weights + step, value - new_value, new_value
         if loss == "squared" or gain < 0.05:
             break
+    if prior is None:
+        return weights[:n_members] / weights[:n_members].sum(), direction
     return weights[:n_members], (weights[-2] - weights[-1]) * direction
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ import numpy as np
 from loky import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from automl.core.arrays import Array, Matrix
+from automl.core.arrays import Array
 from automl.core.errors import OptionError
 from automl.core.plain import plain
 from automl.core.tasks import Task, to_probabilities
@@ -76,6 +77,18 @@ class Member:
     models: tuple[FoldModel, ...]
 
 
+@dataclass(frozen=True)
+class Term:
+    """The weighted models that read one view, so that rows are encoded once for all of them."""
+
+    view: View
+    forms: list[tuple[float, Step]]
+
+    def __call__(self, values: Array, corpus: Corpus) -> Array:
+        features = self.view(values, corpus)
+        return np.sum([weight * form(features) for weight, form in self.forms], axis=0)
+
+
 @plain("predictor")
 class Predictor:
     schema: Schema
@@ -97,18 +110,19 @@ class Predictor:
         parts = in_threads(lambda values: self.score_values(values, corpus), chunks)
         return np.vstack([np.empty((0, len(self.bias))), *parts])
 
-    def score_values(self, values: Array, corpus: Corpus, share: int | None = None) -> Array:
-        by_view: dict[int, list[tuple[float, FoldModel]]] = {}
+    def terms(self, share: int | None = None) -> list[Term]:
+        """The scores, or one share of them, are the bias plus these."""
+        by_view: dict[int, Term] = {}
         for member in self.members:
             models = member.models if share is None else [member.models[share % len(member.models)]]
             for model in models:
-                by_view.setdefault(id(model.view), []).append((member.weight / len(models), model))
-        total = np.tile(self.bias, (len(values), 1))
-        for readers in by_view.values():
-            features: Matrix = readers[0][1].view(values, corpus)
-            for weight, model in readers:
-                total += weight * model.form(features)
-        return total
+                term = by_view.setdefault(id(model.view), Term(model.view, []))
+                term.forms.append((member.weight / len(models), model.form))
+        return list(by_view.values())
+
+    def score_values(self, values: Array, corpus: Corpus, share: int | None = None) -> Array:
+        start = np.tile(self.bias, (len(values), 1))
+        return sum((term(values, corpus) for term in self.terms(share)), start)
 
     def spread(self, table: Table) -> Array:
         """The predictive standard deviation, in the target's units."""

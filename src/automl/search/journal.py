@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import sqlite3
 import zipfile
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
 from automl.core.errors import FileError
+from automl.core.findings import Finding
 from automl.core.options import Options
 from automl.core.plain import plain
 from automl.core.progress import log
@@ -35,7 +38,7 @@ class Header:
     seed: int
     description: str
     splits: tuple[tuple[Any, Any], ...]
-    is_forward: bool  # validation follows the order of the rows, though no times were given
+    time_order: Finding | None  # why validation is forward though no times were given
 
 
 def fingerprint(dataset: Dataset) -> str:
@@ -48,11 +51,12 @@ def fingerprint(dataset: Dataset) -> str:
 
 
 def binding_options(options: Options) -> dict[str, str]:
-    values = {name: getattr(options, name) for name in _BINDING_OPTIONS}
-    return {
-        n: repr(v) if isinstance(v, str | int | float | dict | None) else "custom"
-        for n, v in values.items()
-    }
+    def spelled(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return f"a list of splits ({joblib.hash(value)})"
+        return re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))  # an address differs in every run
+
+    return {name: spelled(getattr(options, name)) for name in _BINDING_OPTIONS}
 
 
 def _packed(content: object) -> bytes:

@@ -63,9 +63,10 @@ class Judge:
         losses = row_losses(self.problem.loss, scores, self.problem.y[self.rows])
         return losses * self.loss_weights / self.loss_weights.mean()
 
-    def fit_weights(self, members: list[Array]) -> tuple[Array, Array]:
+    def fit_weights(self, members: list[Array], *, calibrate: bool) -> tuple[Array, Array]:
         """The non-negative weights and the bias that give these scores the least smooth loss."""
         every = 1 + members[0].size // _MOST_CELLS
         rows, stacked = self.rows[::every], np.stack([scores[::every] for scores in members])
-        problem, prior = self.problem, self.problem.constant_scores(self.rows)
+        problem = self.problem
+        prior = problem.constant_scores(self.rows) if calibrate else None
         return fit_weights(problem.loss, stacked, problem.y[rows], problem.weights_of(rows), prior)

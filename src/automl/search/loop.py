@@ -148,12 +148,15 @@ class Search:
 
     def _end(self, trial: Trial, outcome: Outcome, models: tuple[FoldModel, ...] = ()) -> None:
         self._open.remove(trial)
+        self.results.recipes[trial.number] = trial.recipe
         self._ended.append((outcome, models))
 
     def _abandon(self, reason: str) -> None:
+        """These trials were not at fault, so neither the tuner nor the journal hears of them."""
         self.executor.abandon()
-        for trial in list(self._open):
-            self._end(trial, Outcome(trial.record("timed_out", self.clock.elapsed, reason=reason)))
+        for trial in self._open:
+            self.results.add(Outcome(trial.record("timed_out", self.clock.elapsed, reason=reason)))
+        self._open.clear()
         self._report_ended()
 
     def _report_ended(self) -> None:

@@ -40,7 +40,7 @@ class Prober:
         """One fit per split, within a share of the time left; None unless all finish."""
         seconds = share * self.clock.remaining
         # Workers may still be starting, which should not count against the share.
-        latest = time.time() + min(seconds + 2.5, 0.7 * self.clock.remaining)
+        latest = time.time() + min(seconds + 2.5, max(share, 0.7) * self.clock.remaining)
         each = seconds * self.executor.n_workers / max(len(splits), self.executor.n_workers)
         units = [Unit(recipe, *split, self.seed, self.seed, each, latest) for split in splits]
         fits = [fit for fit in self.executor.run_all(units, self.clock) if isinstance(fit, Fitted)]

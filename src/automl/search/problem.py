@@ -30,6 +30,10 @@ class Problem:
     def y(self) -> Array:
         return self.link.standardise(self.dataset.y)
 
+    @property
+    def is_forward(self) -> bool:
+        return self.dataset.times is not None
+
     def weights_of(self, rows: Array) -> Array:
         return np.ones(len(rows)) if self.loss_weights is None else self.loss_weights[rows]
 

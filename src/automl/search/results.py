@@ -8,6 +8,7 @@ import numpy as np
 
 from automl.core.metrics import Metric
 from automl.runtime.predictor import FoldModel
+from automl.search.recipe import Recipe
 from automl.search.trial import Outcome
 
 _BEST_PER_FAMILY = 3
@@ -30,6 +31,7 @@ class Results:
     metric: Metric
     outcomes: list[Outcome] = field(default_factory=list)  # in the order of their numbers
     models: dict[int, tuple[FoldModel, ...]] = field(default_factory=dict)  # by trial number
+    recipes: dict[int, Recipe] = field(default_factory=dict)  # of this run's own trials
 
     @property
     def done(self) -> list[Outcome]:

@@ -58,10 +58,7 @@ class Trial:
         return TrialRecord(
             number=self.number,
             family=self.recipe.family.name,
-            params={
-                k: v if isinstance(v, int | float | None) else str(v)
-                for k, v in self.recipe.params.items()
-            },
+            params={key: _storable(value) for key, value in self.recipe.params.items()},
             origin=self.origin,
             status=status,
             score=score,
@@ -73,8 +70,15 @@ class Trial:
         )
 
 
+def _storable(value: object) -> object:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | None) else str(value)
+
+
 def common_round(fits: Sequence[Fitted]) -> int:
     """The one stopping point that is best for all these folds together."""
+    if all(len(fit.stages.rounds) == 1 for fit in fits):  # there is no choice, only a typical one
+        return int(np.median([fit.stages.rounds[0] for fit in fits]))
     options = sorted({rounds for fit in fits for rounds in fit.stages.rounds})
     return min(options, key=lambda rounds: sum(fit.losses[fit.stage_for(rounds)] for fit in fits))
 
@@ -95,6 +99,7 @@ class Folds:
         self.splits = splits
         self.n_gate = -(-len(splits) // 3)
         self.judge = whole.on(np.unique(np.concatenate([valid for _, valid in splits])))
+        self.trained_on = np.unique(np.concatenate([train for train, _ in splits]))
         self._whole, self._calibrate = whole, calibrate
 
     def gate_loss(self, trial: Trial) -> float:
@@ -130,10 +135,10 @@ class Folds:
 
     def _calibration(self, recipe: Recipe, judge: Judge, scores: Array) -> tuple[float, Array]:
         """Margins and votes are not probabilities, and a mean of logs is not the log of a mean."""
-        is_off = recipe.target_form == "log"
+        is_off = recipe.target_form == "log" and not judge.problem.is_forward
         if judge.problem.loss == "log_loss":
             is_off = "probabilities" not in recipe.family.abilities
         if not (is_off and self._calibrate):
             return 1.0, np.zeros(scores.shape[1])
-        weights, bias = judge.fit_weights([scores])
+        weights, bias = judge.fit_weights([scores], calibrate=True)
         return float(weights[0]), bias

@@ -51,6 +51,7 @@ class Fitted:
     losses: Array  # by stage, summed over the validation rows
     details: tuple[Any, ...]
     seconds: float
+    was_cut_short: bool
 
     def stage_for(self, rounds: float) -> int:
         return max(0, int(np.searchsorted(self.stages.rounds, rounds, side="right")) - 1)
@@ -93,7 +94,7 @@ def _size(x: Matrix) -> int:
     return 2 * x.data.nbytes if sparse.issparse(x) else x.nbytes
 
 
-def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix, tuple[Step, ...]]:
+def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
     problem, recipe, train = cache.problem, unit.recipe, unit.train
     if recipe.most_rows and recipe.most_rows < len(train):
         train = np.sort(
@@ -119,12 +120,13 @@ def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix, tuple[Step, ...]]:
         encoded=encoded,
         params=recipe.model_params,
         seed=unit.seed,
+        way_back=Chain(target.way_back),
         deadline=time.monotonic() + min(unit.seconds, unit.latest - time.time()),
         rounds=unit.rounds,
         approximate=recipe.approximate,
         inspected=unit.inspect,
     )
-    return job, valid_x, target.way_back
+    return job, valid_x
 
 
 def make_job(problem: Problem, unit: Unit) -> Job:
@@ -133,13 +135,14 @@ def make_job(problem: Problem, unit: Unit) -> Job:
 
 def run_unit(cache: Cache, unit: Unit) -> Fitted:
     started, problem, family = time.monotonic(), cache.problem, unit.recipe.family
-    job, valid_x, way_back = _prepare(cache, unit)
-    spread, details = None, ()
+    job, valid_x = _prepare(cache, unit)
+    way_back, spread, details, was_cut_short = job.way_back.steps, None, (), False
     exported: Step | Stages
     if np.ptp(job.train.y) == 0:  # several libraries refuse a constant target
         exported = Constant(job.train.y[:1].astype(float))
     else:
         trained = family.fit(job)
+        was_cut_short = "clock" in family.abilities and job.is_late()
         exported = family.export(trained, job)
         if family.spread and job.is_regression and not way_back:
             spread = family.spread(trained, job)
@@ -150,12 +153,12 @@ def run_unit(cache: Cache, unit: Unit) -> Fitted:
     scores: Array = np.empty(0)
     losses = np.empty(0)
     if unit.valid is not None:
-        scores = np.stack(
-            [Chain(way_back)(raw) for raw in stages.scores(valid_x)], dtype=np.float32
-        )
+        scores = np.stack([job.way_back(raw) for raw in stages.scores(valid_x)], dtype=np.float32)
         if not np.isfinite(scores).all():
             raise FloatingPointError("training diverged")
         y, weights = problem.y[unit.valid], problem.weights_of(unit.valid)
         losses = np.array([row_losses(problem.loss, stage, y) @ weights for stage in scores])
     seconds = time.monotonic() - started
-    return Fitted(job.encoded.view, stages, way_back, spread, scores, losses, details, seconds)
+    return Fitted(
+        job.encoded.view, stages, way_back, spread, scores, losses, details, seconds, was_cut_short
+    )

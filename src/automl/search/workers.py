@@ -22,6 +22,8 @@ _IDLE_SECONDS = 300
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# loky takes a worker's cache of features for a leak, and would restart it.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _spare: dict[int, list["Worker"]] = {}  # by process, since a fork cannot use its parent's
 _spare_lock = threading.Lock()
 
@@ -84,7 +86,7 @@ class Worker:
                 timeout=_IDLE_SECONDS,
                 initializer=_boot,
                 initargs=(os.getpid(),),
-                env=_ONE_THREAD,
+                env=_ENVIRONMENT,
             )
         self.booted = self.call("warm_up")
 

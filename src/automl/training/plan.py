@@ -45,7 +45,7 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
         groups=inputs.groups,
         times=inputs.times,
     )
-    metric = metric_for(options.metric, dataset.target)
+    metric = metric_for(options.metric, dataset)
     findings = inputs.findings + dataset.findings
     if metric.name == "mape" and (n_zeros := (dataset.y == 0).sum()):
         text = (

@@ -1,7 +1,6 @@
 """What a fit keeps for the report, beside the predictor."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +11,9 @@ from automl.core.metrics import all_scores
 from automl.core.options import DEFAULTS, Options
 from automl.data.dataset import Dataset
 from automl.data.table import Table, text_code
-from automl.ensemble.blend import Blend, Blender
-from automl.ensemble.estimate import Assessment
 from automl.runtime.details import Detail
 from automl.runtime.record import Holdout, Record
+from automl.training.finishing import Finished
 from automl.training.plan import Plan
 from automl.training.searching import Searched
 from automl.training.setting import Setting
@@ -38,10 +36,7 @@ def _as_plain(value: Any) -> Any:
         return tuple(_as_plain(item) for item in value)
     if isinstance(value, bool | int | float | str | np.number | None):
         return value
-    return str(
-        getattr(value, "name", None)
-        or (value if isinstance(value, os.PathLike) else type(value).__name__)
-    )
+    return str(getattr(value, "name", type(value).__name__))
 
 
 def record_of(
@@ -49,12 +44,11 @@ def record_of(
     plan: Plan,
     setting: Setting,
     searched: Searched,
-    blender: Blender,
-    blend: Blend,
-    assessment: Assessment,
+    finished: Finished,
     findings: tuple[Finding, ...],
-    details: tuple[Detail, ...],
+    extras: Sequence[object],
 ) -> Record:
+    blender, blend, assessment = finished.blender, finished.blend, finished.assessment
     changed = {
         name: _as_plain(getattr(options, name))
         for name in DEFAULTS
@@ -89,5 +83,5 @@ def record_of(
         holdout=Holdout(made.truth[kept], made.values[kept], made.weights[kept]),
         seconds=setting.prober.clock.elapsed,
         stopped_because=searched.stopped_because,
-        details=details,
+        details=finished.assembled.details + tuple(Detail("", extra) for extra in extras),
     )

@@ -31,15 +31,19 @@ class Searched:
 
     def recipe_of(self, outcome: Outcome) -> Recipe:
         record = outcome.record
+        if record.number in self.results.recipes:
+            return self.results.recipes[record.number]
         entry = self.menu.get(record.family)
         family = entry.family if entry else all_families()[record.family]
         return Recipe(family, record.params, outcome.most_rows, outcome.approximate)
 
 
 def wants_refit(options: Options, setting: Setting) -> bool:
-    """Fold models serve a blend as they are, unless they never saw the latest rows."""
-    is_forward = setting.folds.judge.problem.dataset.times is not None
-    return options.interpretable or not options.ensemble or is_forward
+    """Fold models serve a blend as they are, unless there are rows that none of them saw."""
+    problem = setting.folds.judge.problem
+    is_users_split = not isinstance(options.cv, str)  # ours leave rows out only to save time
+    leaves_rows_out = is_users_split and len(setting.folds.trained_on) < len(problem.y)
+    return options.interpretable or not options.ensemble or problem.is_forward or leaves_rows_out
 
 
 def search(plan: Plan, options: Options, setting: Setting, journal: Journal) -> Searched:
@@ -103,6 +107,8 @@ def _seconds_to_finish(options: Options, setting: Setting, results: Results) -> 
         likely = sorted(likely, key=results.loss)[: 8 if options.ensemble else 1]
         costs = [refit_seconds(outcome) for outcome in likely]
         seconds += max(*costs, sum(costs) / n_workers) if likely else 0
+    if options.interpretable:  # standard errors and checks
+        seconds += min(1.0, 3e-5 * len(setting.folds.trained_on))
     if options.diagnose:
-        seconds += 1 + 3 * refit_seconds(best)
+        seconds += 1 + 4 * refit_seconds(best)
     return min(seconds, 0.5 * clock.budget)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from automl.core.arrays import Array
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.options import Options
@@ -27,7 +28,7 @@ class Setting:
     description: str
     sizing: Sizing
     prober: Prober
-    baseline: np.ndarray  # the constant prediction's scores on the validated rows
+    baseline: Array  # the constant prediction's scores on the validated rows
     findings: tuple[Finding, ...]
 
     @property
@@ -47,41 +48,46 @@ def set_up(
     prober = Prober(judge, executor, clock, header.seed if header else seed)
     executor.share(problem)
 
-    findings = []
     is_automatic = isinstance(options.cv, str) and options.cv == "auto"
     order = row_order(dataset) if is_automatic and dataset.times is None else None
-    is_forward = header.is_forward if header else order is not None and _drifts(prober, order[1])
-    if order and is_forward:
+    time_order = header.time_order if header else _check_order(prober, *order) if order else None
+    if order and time_order:
         problem = replace(problem, dataset=replace(dataset, times=order[1]))
         prober = replace(prober, judge=replace(judge, problem=problem))
         executor.share(problem)
-        text = (
-            f"The rows run in order of {order[0]!r}, and later rows are harder to predict than a "
-            "shuffled split suggests. Tuning and the estimate therefore use forward splits. If new "
-            "rows will come from the same period, set cv='shuffled' (--cv shuffled)."
-        )
-        findings.append(Finding("time_order", text, (order[0],), caution=True))
 
     sizing = Sizing.of(traits_of(problem.dataset), clock, executor.n_workers)
     if header is None:
         validation = validation_for(problem.dataset, options.cv, sizing.n_affordable, seed)
         data, bound = fingerprint(dataset) if journal.path else "", binding_options(options)
-        header = Header(data, bound, seed, validation.description, validation.splits, is_forward)
+        header = Header(data, bound, seed, validation.description, validation.splits, time_order)
         journal.begin(header)
     folds = Folds(header.splits, prober.judge, calibrate=not options.interpretable)
-    return Setting(folds, header.description, sizing, prober, _baseline(folds), tuple(findings))
+    findings = (time_order,) if time_order else ()
+    return Setting(folds, header.description, sizing, prober, _baseline(folds), findings)
 
 
-def _drifts(prober: Prober, times: np.ndarray) -> bool:
-    """With no time to find out, the cautious answer is yes."""
+def _check_order(prober: Prober, column: str, times: Array) -> Finding | None:
+    """Why to validate forward, if at all. With no time to find out, forward is the safe way."""
     gap = prober.time_gap(times)
-    return gap is None or gap.is_clear
+    if gap is not None and not gap.is_clear:
+        return None
+    evidence = "later rows are harder to predict than a shuffled split suggests"
+    text = (
+        f"The rows run in order of {column!r}, and "
+        f"{evidence if gap else 'there was no time to check whether that matters'}. Tuning and the "
+        "estimate therefore use forward splits. If new rows will come from the same period, set "
+        "cv='shuffled' (--cv shuffled)."
+    )
+    return Finding("time_order", text, (column,), caution=True)
 
 
-def _baseline(folds: Folds) -> np.ndarray:
-    judge = folds.judge
-    trained_on = np.unique(np.concatenate([train for train, _ in folds.splits]))
-    scores = np.tile(judge.problem.constant_scores(trained_on), (len(judge.rows), 1))
+def _baseline(folds: Folds) -> Array:
+    judge, problem = folds.judge, folds.judge.problem
+    scores = np.tile(problem.constant_scores(folds.trained_on), (len(judge.rows), 1))
+    if problem.is_forward:  # like the models, it knows only each fold's past
+        for train, valid in folds.splits:
+            scores[np.searchsorted(judge.rows, valid)] = problem.constant_scores(train)
     if not np.isfinite(judge.score(scores)):
         raise DataError(
             f"{judge.metric.title} is undefined on the {len(judge.rows):,} rows held out for "

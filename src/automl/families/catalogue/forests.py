@@ -54,7 +54,8 @@ def _out_of_bag_error(forest: Any, job: Job) -> float:
     if not job.is_regression:
         return float(np.average(totals[rows].argmax(axis=1) != y[rows], weights=weights))
     errors = (
-        fold.link.predictions(totals[rows] / counts[rows, None]) - fold.dataset.y[fold.rows][rows]
+        fold.link.predictions(job.way_back(totals[rows] / counts[rows, None]))
+        - fold.dataset.y[fold.rows][rows]
     )
     unit = fold.dataset.target.scale
     return float(unit * np.sqrt(np.average((errors / unit) ** 2, weights=weights)))
