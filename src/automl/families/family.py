@@ -10,7 +10,7 @@ from automl.core.tasks import ALL_TASKS, Task
 from automl.data.traits import Traits
 from automl.families.job import Job
 from automl.families.stages import Stages
-from automl.features.spec import ViewSpec
+from automl.features.spec import DENSE, TREES, ViewSpec
 from automl.runtime.steps import Step
 
 # A key that starts with "prep." sets that field of the family's ViewSpec. "target" is "plain",
@@ -44,13 +44,15 @@ class Workload:
         """Roughly how many features a tree model sees."""
         t = self.traits
         encoded = t.n_texts * 2 + sum(count > 32 for count in t.level_counts)
-        return t.n_columns + 4 * t.n_dates + encoded * min(t.n_outputs, 8)
+        return min(t.n_columns, TREES.most_columns) + 4 * t.n_dates + encoded * min(t.n_outputs, 8)
 
     @property
     def dense_width(self) -> int:
-        """The same with categories one-hot, from the 300 most important columns."""
-        width = self.width + sum(min(count, 32) - 1 for count in self.traits.level_counts)
-        return max(1, width * min(self.traits.n_columns, 300) // self.traits.n_columns)
+        """The same for the dense view, which has fewer columns but one-hot categories."""
+        t = self.traits
+        flags = sum(min(count, 32) - 1 for count in t.level_counts)
+        n_kept = min(t.n_columns, DENSE.most_columns)
+        return self.width - min(t.n_columns, TREES.most_columns) + n_kept + flags * n_kept // t.n_columns
 
 
 @dataclass(frozen=True)

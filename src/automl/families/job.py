@@ -8,9 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from automl.core.arrays import Array, Matrix
+from automl.core.errors import OptionError
 from automl.core.tasks import Task
 from automl.features.encoder import Feature
 from automl.features.views import Encoded
+from automl.runtime.steps import Chain
 
 Loss = Literal["log_loss", "squared", "absolute", "poisson", "tweedie"]
 
@@ -32,6 +34,7 @@ class Job:
     encoded: Encoded  # `encoded.fold` has the schema, the target and the link
     params: dict[str, Any]  # the family's own, without "prep." and "target"
     seed: int
+    way_back: Chain = Chain(())  # from the model's scores to the link scale
     deadline: float = math.inf  # by time.monotonic()
     rounds: int | None = None  # in a refit, where validation chose to stop
     approximate: bool = False  # the rows are past the family's `exact_rows`
@@ -54,6 +57,9 @@ class Job:
         """The direction that each feature must keep, if any must."""
         if not (directions := self.encoded.fold.monotone):
             return None
+        is_bent = any(f.column in directions and f.is_derived and not f.is_flag for f in self.features)
+        if is_bent or self.encoded.after:
+            raise OptionError("These prep. settings cannot honour monotone constraints.")
         return [0 if f.is_derived else directions.get(f.column or 0, 0) for f in self.features]
 
     @property

@@ -8,6 +8,9 @@ from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
+from automl.features.views import MOST_RAMPS
+
+_PIECES = 7
 
 
 def _fit(job: Job) -> Snapshots:
@@ -29,23 +32,32 @@ def _epochs(work: Workload, n_inputs: int, width: int, depth: int) -> int:
     return int(np.clip(work.seconds / _epoch_seconds(work, n_inputs, width, depth), 4, 120))
 
 
+def _n_ramps(work: Workload) -> int:
+    return min(MOST_RAMPS, _PIECES * work.traits.n_numbers)
+
+
 def _starts(work: Workload) -> list[Start]:
-    n_ramps = min(400, 12 * work.traits.n_numbers)
+    is_regression = work.traits.task == "regression"  # where dropout's noise costs precision
     ramped = {
         "prep.numbers": "both",
-        "prep.focus": 0.25,
+        "prep.pieces": _PIECES,
+        "prep.focus": 0.15,
         "width": 128,
         "depth": 2,
         "activation": "relu",
-        "learning_rate": 4e-3,
-        "weight_decay": 0.1,
-        "dropout": 0.1,
-        "epochs": _epochs(work, work.dense_width + n_ramps, 128, 2),
+        "learning_rate": 6e-3,
+        "weight_decay": 0.15,
+        "dropout": 0.04 if is_regression else 0.1,
+        "epochs": _epochs(work, work.dense_width + _n_ramps(work), 128, 2),
     }
-    plain = {"prep.numbers": "robust", "prep.focus": 0.0, "depth": 3, "activation": "silu"}
-    plain |= {
+    plain = {
+        "prep.numbers": "robust",
+        "prep.focus": 0.0,
+        "depth": 3,
+        "activation": "silu",
         "learning_rate": 8e-3,
-        "dropout": 0.05,
+        "weight_decay": 0.02 if is_regression else 0.1,
+        "dropout": 0.0 if is_regression else 0.05,
         "epochs": _epochs(work, work.dense_width, 128, 3),
     }
     return [Start(10, ramped), Start(25, plain)]
@@ -55,7 +67,8 @@ def _space(work: Workload) -> Space:
     epochs = _epochs(work, work.dense_width, 128, 2)
     return {
         "prep.numbers": one_of("robust", "both"),
-        "prep.focus": one_of(0.0, 0.25, 0.5),
+        "prep.focus": one_of(0.0, 0.15, 0.4),
+        "prep.pieces": one_of(3, _PIECES, 20),
         "width": one_of(64, 128, 256),
         "depth": whole(1, 4),
         "activation": one_of("relu", "silu"),
@@ -79,7 +92,7 @@ FAMILIES = [
         space=_space,
         seconds=lambda work: 4 * _epoch_seconds(work, work.dense_width, 128, 2),
         memory=lambda work: (
-            40.0 * work.rows * (work.dense_width + min(400, 12 * work.traits.n_numbers))
+            40.0 * work.rows * (work.dense_width + _n_ramps(work))
         ),
         offer=lambda _: (
             "a network fits smooth effects and interactions that trees only step around"
