@@ -34,14 +34,17 @@ def test_the_interval_covers_the_score_on_new_rows():
     assert estimate.baseline == pytest.approx(fresh.price.std(), rel=0.1)
 
 
-def test_the_luck_of_many_trials_is_taken_off_the_estimate(random):
-    table = pd.DataFrame(random.normal(size=(120, 12))).assign(y=random.integers(2, size=120))
-    model = automl.fit(
-        table, "y", ensemble=False, **quick("extra_trees", "knn", "svm_rbf", trials=24)
-    )
-    assert model.estimate_.value < model.leaderboard_.score[0]
-    assert model.estimate_.low < 0.5 < model.estimate_.high
-    assert not model.estimate_.signal
+def test_the_luck_of_many_trials_is_taken_off_the_estimate():
+    best_scores, estimates = [], []
+    for seed in range(1, 7):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame(random.normal(size=(120, 8))).assign(y=random.integers(2, size=120))
+        model = automl.fit(table, "y", **quick("knn", "svm_rbf", trials=16))
+        best_scores.append(model.leaderboard_.score[0])
+        estimates.append(model.estimate_)
+    assert np.mean(best_scores) > 0.54
+    assert np.median([estimate.value for estimate in estimates]) == pytest.approx(0.5, abs=0.01)
+    assert sum(estimate.signal for estimate in estimates) <= 1
 
 
 @pytest.fixture

@@ -145,6 +145,10 @@ class Metric:
     training_loss: TrainingLoss = "squared"  # of regression models
     needs_threshold: bool = False  # the likeliest class is not the best call
 
+    @property
+    def perfect(self) -> float:
+        return self.bounds[self.higher_is_better]
+
     def loss(self, score: float) -> float:
         """Lower is better, and undefined is worst."""
         return np.inf if np.isnan(score) else -score if self.higher_is_better else score

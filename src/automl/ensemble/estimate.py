@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from automl.core.arrays import Array
+from automl.core.metrics import Metric
 from automl.data.splits import Split, Splitter
 from automl.ensemble.blend import Blend, Blender
 from automl.runtime.record import Estimate
@@ -21,7 +22,8 @@ _N_PARTS = 5
 _N_BLOCKS = 30
 # Folds share training rows, so a cross-validated score varies more than its rows alone suggest
 # (Bates, Hastie and Tibshirani 2023). benchmarks/honesty.py checks the coverage that this gives.
-_WIDENING = 1.15
+_WIDENING = 1.25
+_SIGNAL_WIDENING = 1.2  # with no signal at all, that effect is at its strongest
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,28 @@ def assess(
     baseline_score = judge.score(baseline, baseline_tilt)
     blocks = _blocks(splitter, seed)
     own = _jackknife(judge, blocks, apparent, blend.tilt)
-    margin = _margin(own)
+    low, high = _interval(metric, value, _margin(own), len(judge.rows))
     gains = own - _jackknife(judge, blocks, baseline, baseline_tilt)
     gain = metric.loss(baseline_score) - metric.loss(value)
-    signal = bool(blend.weights) and gain > _margin(gains)
-    low, value, high = np.clip([value - margin, value, value + margin], *metric.bounds).tolist()
+    signal = bool(blend.weights) and gain > _SIGNAL_WIDENING * _margin(gains)
+    if gain > 0 and not signal:
+        # The search keeps lucky models and drops unlucky ones, so a gain within chance is no gain.
+        value, low, high = baseline_score, min(low, baseline_score), max(high, baseline_score)
+    value = float(np.clip(value, low, high))
     estimate = Estimate(
         metric.name, value, low, high, baseline_score, signal, metric.higher_is_better
     )
     return Assessment(estimate, unbiased)
+
+
+def _interval(metric: Metric, value: float, margin: float, n_rows: int) -> list[float]:
+    """Wider on the worse side: a sample that lacks the rare hard rows looks both good and steady."""
+    error = abs(metric.perfect - value)
+    worse = margin * (1 + min(1, margin / error)) if error else margin
+    if metric.bounds == (0, 1):
+        worse = max(worse, 3 / n_rows)  # no errors in n rows does not mean none in all
+    ends = value + metric.loss(worse), value - metric.loss(margin)
+    return np.clip(sorted(ends), *metric.bounds).tolist()
 
 
 def _resamples(splitter: Splitter, n_cells: int, seed: int) -> list[Split]:

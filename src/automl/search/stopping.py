@@ -21,7 +21,7 @@ class Stopping:
             return f"it reached {self.max_trials} trials" if n_trials >= self.max_trials else None
         if (best := self.results.best()) is None:
             return None
-        is_flawless = best.record.score == self._perfect_score and not has_portfolio
+        is_flawless = best.record.score == self.results.metric.perfect and not has_portfolio
         if is_flawless or best.smooth_loss < 1e-8 * self.baseline_loss:
             return "a model predicts the held-out rows perfectly"
         lowest, last_gain = float("inf"), 0
@@ -31,11 +31,6 @@ class Stopping:
         if (n_stale := n_trials - last_gain) > max(_FEWEST_STALE_TRIALS, 2 * last_gain):
             return f"the last {n_stale} trials brought no real gain"
         return None
-
-    @property
-    def _perfect_score(self) -> float:
-        metric = self.results.metric
-        return metric.bounds[1] if metric.higher_is_better else metric.bounds[0]
 
     def projected_score(self, rival: Outcome, excess: float) -> float:
         """Where a pruned trial was heading, on the line from its rival to the baseline."""
