@@ -358,3 +358,32 @@ def test_any_content_gives_a_table_or_a_message(read, content, keep_blank_rows):
     else:
         assert frame.columns.is_unique
         assert frame.size
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a   y\nx   1\nz  22\n",
+        '"a,y"\n"x,1"\n"z,22"\n',
+        "|a|y|\n|---|---:|\n|x|1|\n|z|22|\n",
+        "a,y\nx,1\nz,22\nGesamt,23\n",
+        "a,y\nx,1\nz,22\nTotal,23\nAverage,11.5\n",
+        "a,y\nx,1\nz,22\n".encode("utf-16-le"),
+        "a,y\nx,1\nz,22\n".encode("utf-32"),
+    ],
+)
+def test_other_ways_to_lay_out_a_table(read, content):
+    assert rows(read(content, expected=["y"])) == [["a", "y"], ["x", "1"], ["z", "22"]]
+
+
+def test_a_last_row_graded_average_is_a_record(read):
+    assert len(read("a,y\nGood,1\nAverage,2\n").frame) == 2
+
+
+def test_row_names_without_a_heading(read):
+    assert rows(read('"a","y"\n"1",5,0\n')) == [["Unnamed: 0", "a", "y"], ["1", "5", "0"]]
+
+
+def test_an_unusual_encoding_is_named(read):
+    (finding,) = read(("place,n\n" + "Москва столица России,1\n" * 5).encode("cp1251")).findings
+    assert "Москва" in finding.text

@@ -69,3 +69,10 @@ def test_a_column_is_found_in_any_case_or_the_nearest_is_offered():
     assert find_column(" PRICE", ["area", "price"], "target") == "price"
     with pytest.raises(DataError, match=r"target column 'prize'.*Did you mean 'price'"):
         find_column("prize", ["area", "price"], "target")
+
+
+def test_lazy_masked_and_oddly_named_tables():
+    assert as_frame(pl.LazyFrame({"a": [1]})).to_dict("list") == {"a": [1]}
+    assert as_frame(np.ma.masked_equal([[1, -9]], -9)).isna().to_numpy().tolist() == [[0, 1]]
+    assert list(as_frame(pd.DataFrame({("a", "sum"): [1], ("y", ""): [2]}))) == ["a sum", "y"]
+    assert find_column(1, list(as_frame(pd.DataFrame([[1, 2]]))), "target") == "x1"

@@ -195,3 +195,23 @@ def test_rows_in_date_order_are_noticed_in_either_direction():
     assert (name, (seconds[:3] / 86_400).tolist()) == ("day", [0, 0, 2])
     assert row_order(prepared(BASE.assign(day=days.array[::-1]), PRICE))[0] == "day"
     assert row_order(prepared(BASE.assign(day=days.array[RNG.permutation(N)]), PRICE)) is None
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        np.cumsum(np.random.default_rng(1).integers(1, 20, N)),
+        [f"Order number {n}" for n in range(N)],
+        [f"ann.lee{n}@example.com" for n in range(N)],
+    ],
+)
+def test_ids_with_gaps_or_words_are_left_out(cells):
+    assert found(prepared(BASE.assign(v=cells), np.sort(SOLD))) == {"row_id": ("v",)}
+
+
+@pytest.mark.parametrize(
+    ("cells", "y"),
+    [(pd.qcut(PRICE, 4), PRICE), ((SOLD == "yes") ^ (np.arange(N) < 5), SOLD)],
+)
+def test_bands_and_near_copies_of_the_target_are_flagged(cells, y):
+    assert found(prepared(BASE.assign(v=cells), y)) == {"strong_column": ("v",)}

@@ -341,3 +341,73 @@ def test_any_cell_is_a_value_or_missing_and_never_both_read_and_unreadable(cells
     schema = schema_of(file(n=["1", "2"], c=["ash", "fir"], d=["2023-01-05", "2023-01-06"]))
     result = parse(schema, file(n=cells, c=cells, d=cells))
     assert np.isnan(result.table.values[result.unreadable]).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["900", "12k", "$1.5M", "$2.2m"], [900, 12e3, 1.5e6, 2.2e6]),
+        (["5 m", "7 m"], [5, 7]),
+        (["1 year", "2 years"], [1, 2]),
+        (["1.200,-", "30,-"], [1200, 30]),
+        (["$ 1,200.00", "$ -"], [1200, 0]),
+        (["\u200e1.5", "2"], [1.5, 2]),
+        (["7%", "0.25", "50%"], [0.07, 0.25, 0.5]),
+        (["7%", "25", "50%"], [7, 25, 50]),
+        (["26:00:30", "0:01:00"], [93_630, 60]),
+    ],
+)
+def test_shorthand_numbers(cells, values):
+    assert_array_equal(read(file(a=cells)).values, values)
+    assert_array_equal(parsed(schema_of(file(a=cells)), file(a=cells)), values)
+
+
+def test_percentages_and_fractions_agree():
+    points, fractions = file(a=["7%", "25%"]), file(a=["0.07", "0.25"])
+    assert_array_equal(parsed(schema_of(points), fractions), [7, 25])
+    assert_array_equal(parsed(schema_of(points), file(a=["0.5", "25"])), [0.5, 25])
+    assert_array_equal(parsed(schema_of(points), file(a=["0.5%"])), [0.5])
+    assert_array_equal(parsed(schema_of(fractions), points), [0.07, 0.25])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2023-03-01 16:00 Europe/Berlin",
+        "2023-03-01T16:00:00+01:00[Europe/Berlin]",
+        "Wed Mar 01 2023 16:00:00 GMT+0100 (Central European Standard Time)",
+        "2023-03-01 16:00:00 +0100 CET",
+        "Wed Mar 01 20:30:00 IST 2023",
+        "01-MAR-23 03.00.00.000000 PM",
+        "Mittwoch, 1. März 2023 15:00 Uhr",
+        "1er mars 2023 15h00",
+        "March 1, 2023 3pm",
+        "20230301150000",
+    ],
+)
+def test_clocks_and_zones(text):
+    assert read_date(text) == datetime(2023, 3, 1, 15, tzinfo=UTC).timestamp()
+
+
+def test_spellings_of_yes_and_no_are_two_levels():
+    training = file(a=["yes", "yes", "Y", "TRUE", "no", "no", "N"])
+    assert read(training).column.levels == ("no", "yes")
+    assert_array_equal(parsed(schema_of(training), file(a=["1", "False"])), [1, 0])
+    assert len(read(file(a=["F", "N", "T", "Y"])).column.levels) == 4
+
+
+def test_texts_that_repeat_ignore_case():
+    titles = [f"Head of the {a}{b} unit" for a in "abcdefghi" for b in "abcdefghi"]
+    reading = read(file(a=titles + [title.upper() for title in titles]))
+    assert (reading.column.kind, len(reading.different)) == ("text", 81)
+
+
+@pytest.mark.parametrize(
+    "cells", [[*map(str, range(30)), *["not measured"] * 40], ["1", "-", "1"], ["1.5", "2"]]
+)
+def test_naming_the_guessed_kind_changes_nothing(cells):
+    frame = file(a=cells)
+    guess = read(frame)
+    told = Reader(frame, Options(), {"a": guess.column.kind}).read(frame["a"])
+    assert told.column == guess.column
+    assert_array_equal(told.values, guess.values)

@@ -13,7 +13,8 @@ from automl.core.arrays import Array
 # Never a value, in a column of any kind. All three sets hold `fold`ed text.
 NOTHING = frozenset(
     {"", "?", "n/a", "nan", "-nan", "nat", "null", "(null)", "<na>", "\\n", "#n/a", "#na"}
-    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#n/a n/a"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#n/a n/a", "n.a"}
+    | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#n/d", "#¡valor!", "#spill!", "#error!"}
 )
 # What pandas reads as missing, though it may be North America or a level of pain.
 DOUBTFUL = frozenset({"na", "none"})
@@ -21,11 +22,16 @@ DOUBTFUL = frozenset({"na", "none"})
 PLACEHOLDERS = (
     NOTHING
     | DOUBTFUL
-    | {"-", "--", "---", "–", "—", ".", "..", "...", "??", "*", "n.a", "n.d", "n/d", "k.a", "nil"}
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "??", "*", "n.d", "n/d", "k.a", "nil"}
     | {"missing", "unknown", "not available", "not applicable", "no data", "tbd", "(blank)"}
     | {"undefined", "0000-00-00", "0000-00-00 00:00:00"}
 )
 NUMBER_TYPES = (float, int, np.floating, np.integer, np.bool_)
+TRUTHS = dict.fromkeys(("true", "yes", "t", "y", "1"), True) | dict.fromkeys(
+    ("false", "no", "f", "n", "0"), False
+)
+# Zero-width spaces, direction marks and soft hyphens, which come with text pasted from the web.
+INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"))
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|#")
@@ -52,7 +58,7 @@ def fold(text: str) -> str:
     >>> fold("New  YORK."), fold("12.0"), fold("007")
     ('new york', '12', '007')
     """
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(INVISIBLE).casefold().split())
     if text[-1:] == "0" and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
         return whole[1]
     return text.rstrip(".") or text

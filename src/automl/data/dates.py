@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -20,14 +21,14 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = 25_569  # the serial number of 1970-01-01
 
 _MONTH_NAMES = (
-    "january januar janvier enero gennaio janeiro",
-    "february februar février febrero febbraio fevereiro",
-    "march märz mrz mars marzo março",
+    "january januar januari janvier enero gennaio janeiro",
+    "february februar februari février febrero febbraio fevereiro",
+    "march märz mrz maart mrt mars marzo março",
     "april avril abril aprile",
-    "may mai mayo maggio maio",
+    "may mai mei mayo maggio maio",
     "june juni juin junio giugno junho",
     "july juli juillet julio luglio julho",
-    "august août agosto",
+    "august augustus août agosto",
     "september septembre septiembre settembre setembro",
     "october oktober octobre octubre ottobre outubro",
     "november novembre noviembre novembro",
@@ -39,14 +40,30 @@ _MONTHS = {
     for name in names.split()
     for length in (3, 4, None)
 }
-_ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES: dict[str, float] = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2}
+_ZONES |= {"eest": 3, "jst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONES |= {"hst": -10, "akst": -9, "akdt": -8, "brt": -3, "wet": 0, "west": 1, "mez": 1, "mesz": 2}
+_ZONES |= {"sast": 2, "msk": 3, "ist": 5.5, "sgt": 8, "hkt": 8, "awst": 8, "kst": 9, "acst": 9.5}
+_ZONES |= {"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_PLACE = re.compile(r"(.*\d.*?)[ \[]+([A-Z][a-z]+(?:/[A-Z][\w-]+){1,2}|US/\w+)\]?")
+_OFFSET = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|[-+]\d\d)")
+# Other ways to write a time of day, and what `_CLOCK` should see in their place.
+_CLOCK_FORMS = (
+    (re.compile(r"(?<=[-+]\d{4}) (\(.*\)|[a-z]{3,4})$"), ""),
+    (re.compile(r"^([^:]*\d \d\d?)\.(\d\d)\.(\d\d)\b"), r"\1:\2:\3"),
+    (re.compile(r"^([^:]*\d \d\d?)[h.](\d\d)(?![\d.])"), r"\1:\2"),
+    (re.compile(r"(?<![\d:.,])(\d\d?)(?= ?[ap]\.?m\b)"), r"\1:00"),
+    (re.compile(r" uhr$"), ""),
+)
 _CLOCK = re.compile(
     r"(?<!\d)([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?!\d) ?(?:([ap])\.?m\b\.?)? ?"
     rf"(?:({'|'.join(_ZONES)})\b)? ?(?:([-+])(\d\d?):?(\d\d)?)?"
 )
 _FILLER = re.compile(
     r"(?:mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|day|sday|nesday|rsday|urday)?"
+    r"|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di"
+    r"|dimanche|lunes|martes|miércoles|jueves|viernes|sábado|domingo|er|à|um"
     r"|st|nd|rd|th|t|at|of|de|[年月日년월일]"
 )
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
@@ -65,12 +82,24 @@ def read_date(text: str, day_first: bool | None = None) -> float | None:
             return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
     if _BARE_NUMBER.fullmatch(text):
         return _read_bare_number(text)
+    if ":" in text and len(text) < 80 and (placed := _PLACE.fullmatch(text)):
+        moment_there = read_date(placed[1], day_first)
+        return moment_there if _OFFSET.search(text) else _in_zone(moment_there, placed[2])
     text = text.casefold()
+    for form, standard in _CLOCK_FORMS if " " in text or text.endswith("m") else ():
+        text = form.sub(standard, text)
     if not (clock := _CLOCK.search(text)):
         return _read_day(text, day_first)
     rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
     midnight = _read_day(rest, day_first) if rest else 0.0
     return None if midnight is None else midnight + _since_midnight(clock)
+
+
+def _in_zone(local: float | None, zone: str) -> float | None:
+    if local is not None:
+        with suppress(KeyError, ValueError, OSError, OverflowError):
+            return (_EPOCH + timedelta(seconds=local)).replace(tzinfo=ZoneInfo(zone)).timestamp()
+    return None
 
 
 def _since_midnight(clock: re.Match[str]) -> float:
@@ -93,6 +122,8 @@ def _read_bare_number(text: str) -> float | None:
             return float(text)
         case 12 | 13:
             return float(text) / 1_000
+        case 14:
+            return read_date(f"{text[:8]}T{text[8:]}")
     return None
 
 
@@ -107,7 +138,7 @@ def _read_day(text: str, day_first: bool | None) -> float | None:
     if not numbers or len(year := numbers.pop(0 if year_first else -1)) not in (2, 4):
         return None
     is_full = len(year) == 4
-    full_year = int(year) if is_full else 1969 + (int(year) - 69) % 100
+    full_year = int(year) if is_full else 1940 + (int(year) - 40) % 100
     match words, [int(number) for number in numbers]:
         case [], [month, day] if year_first:
             return _midnight(full_year, month, day)
@@ -123,6 +154,8 @@ def _read_day(text: str, day_first: bool | None) -> float | None:
             return _midnight(full_year, month, 1)
         case ["q"], [quarter] if is_full:
             return _midnight(full_year, 3 * quarter - 2, 1)
+        case ["m"], [month] if is_full and year_first:
+            return _midnight(full_year, month, 1)
         case [name], [day] if name in _MONTHS:
             return _midnight(full_year, _MONTHS[name], day)
         case [name], [] if name in _MONTHS and (is_full or text.startswith(f"{name}-")):

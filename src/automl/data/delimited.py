@@ -1,6 +1,7 @@
 """Delimited text as a table of text. Arrow parses it; the rows that it refuses are mended here."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from automl.data.dialect import (
     find_separator,
     mend_quotes,
     records,
+    split_lines,
     to_utf8,
 )
 from automl.data.header import NOTE, Row, filled, find_header, first_rows
@@ -27,7 +29,26 @@ from automl.data.sheet import Sheet, check_width, count_rows, tidy
 
 
 def read_delimited(data: bytes, expected: Collection[str], keep_blank_rows: bool) -> Sheet:
-    text = to_utf8(data)
+    text, encoding = to_utf8(data)
+    sheet = _read_text(text, expected, keep_blank_rows)
+    findings = (*_odd_encoding(text, encoding), *sheet.findings)
+    if sheet.frame.shape[1] == 1 and expected:
+        lines = [*sheet.frame.columns, *sheet.frame.iloc[:, 0].dropna().tolist()]
+        if table := split_lines(lines, expected):
+            sheet = _read_text(table, expected, keep_blank_rows)
+            findings += sheet.findings
+    return Sheet(sheet.frame, findings)
+
+
+def _odd_encoding(text: bytes, encoding: str) -> Iterator[Finding]:
+    """A few accents can pass for another script, so show what was made of them."""
+    is_usual = re.match("ascii|utf|.*1252", encoding, re.IGNORECASE)
+    if not is_usual and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", text.decode())):
+        said = f"Read as {encoding}, which gives {word[0]!r}. If that is garbled, save as UTF-8."
+        yield Finding("encoding", said)
+
+
+def _read_text(text: bytes, expected: Collection[str], keep_blank_rows: bool) -> Sheet:
     with _cells_up_to(MAX_CELL_LENGTH):
         separator, text = find_separator(text, expected)
         layout = _find_layout(mend_quotes(text, separator), separator, expected)
@@ -93,7 +114,11 @@ def _find_layout(text: bytes, separator: str, expected: Collection[str]) -> _Lay
     check_width(width)
     reader = records(text, separator)
     top = [next(reader) for _ in range(at + 1)]
-    return _Layout(text, separator, top, reader.line_num, width)
+    # R quotes every name and row name, and leaves the row names without a heading.
+    is_one_short = {len(row) for row in rows[1:] if row} == {len(rows[0]) + 1}
+    if is_one_short and re.match(rb'"[^\r\n]*"\r?\n"', text) and any(r[-1] for r in rows[1:] if r):
+        top[0].insert(0, "")
+    return _Layout(text, separator, top, reader.line_num, max(width, len(top[-1])))
 
 
 def _read_body(layout: _Layout, keep_empty_lines: bool) -> tuple[pa.Table, list[Finding]]:

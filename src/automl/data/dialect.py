@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -22,6 +22,8 @@ _ENCODINGS = [
     "utf-8",
     "utf-8-sig",
     "utf-16",
+    "utf-16-le",
+    "utf-32",
     "cp1252",
     "cp949",
     "gb18030",
@@ -34,7 +36,8 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 _REMEDY = "Give a CSV, TSV, Parquet or Excel file."
 
 
-def to_utf8(data: bytes) -> bytes:
+def to_utf8(data: bytes) -> tuple[bytes, str]:
+    """The text, and the encoding that it came in."""
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
     if encoding is None:
         raise FileError(f"it is binary, and not a table of a known kind. {_REMEDY}")
@@ -44,7 +47,7 @@ def to_utf8(data: bytes) -> bytes:
         raise FileError(f"its text is garbled ({error}). Save it again as UTF-8.") from error
     if _MARKUP.match(text):
         raise FileError(f"it is JSON, XML or a web page. {_REMEDY}")
-    return text
+    return text, encoding
 
 
 def records(text: bytes, separator: str, skip_spaces: bool = False) -> Any:
@@ -80,6 +83,19 @@ def find_separator(text: bytes, expected: Collection[str]) -> tuple[str, bytes]:
     start = text[: 2**20]
     present = [separator for separator in _SEPARATORS if separator.encode() in start]
     return max([*present, NO_SEPARATOR], key=merit), text
+
+
+def split_lines(lines: Sequence[str], expected: Collection[str]) -> bytes | None:
+    """The table in what seemed one column: lines that were quoted whole, or aligned by spaces."""
+    if count_named(lines[:1], expected):
+        return None
+    for separator in *_SEPARATORS, None:
+        rows = [[cell.strip('" ') for cell in line.split(separator)] for line in lines[:20]]
+        if count_named(rows[0], expected) and min(map(len, rows)) >= len(rows[0]) > 1:
+            if separator is None:
+                lines = ["\t".join(re.findall(r'(?:"[^"]*")+|\S+', line)) for line in lines]
+            return "\n".join(lines).encode()
+    return None
 
 
 def mend_quotes(text: bytes, separator: str) -> bytes:

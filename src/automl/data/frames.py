@@ -12,7 +12,9 @@ from automl.core.errors import DataError, suggestion
 
 
 def _tidy(name: object) -> str:
-    return unicodedata.normalize("NFC", "" if name is None else str(name)).strip()
+    if isinstance(name, tuple):  # the levels of a MultiIndex
+        return " ".join(filter(None, map(_tidy, name)))
+    return unicodedata.normalize("NFC", "" if name is None else str(name)).strip().strip("\ufeff")
 
 
 def unique_names(names: Iterable[object]) -> list[str]:
@@ -57,6 +59,8 @@ def locate(names: Sequence[str], among: Sequence[str]) -> list[int | None]:
 def find_column(name: object, names: Sequence[str], role: str) -> str:
     """The column that the user means by `name`; `role` says what for, as in "target"."""
     (position,) = locate([_tidy(name)], names)
+    if position is None and isinstance(name, int | np.integer):  # as `as_frame` renamed it
+        (position,) = locate([f"x{name}"], names)
     if position is None:
         hint = suggestion(_tidy(name), names)
         raise DataError(f"The {role} column {_tidy(name)!r} is not in the table. {hint}")
@@ -104,8 +108,10 @@ def _is_polars(data: object) -> bool:
 def _to_pandas(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
-    if _is_polars(X) and hasattr(X, "columns"):
-        X = X.to_arrow()
+    if _is_polars(X) and hasattr(X, "lazy"):
+        X = X.lazy().collect().to_arrow()
+    if isinstance(X, np.ma.MaskedArray) and X.ndim == 2:
+        return pd.DataFrame(X)
     if isinstance(X, pa.Table):
         return X.to_pandas()
     if hasattr(X, "toarray"):

@@ -40,6 +40,15 @@ def is_counter(reading: Reading) -> bool:
     return is_dense and not _SCALE_WORDS.intersection(name_words(reading.column.name))
 
 
+def is_serial(reading: Reading) -> bool:
+    """Whole numbers that rise row by row with gaps, yet never tie as measurements would."""
+    n_rows, steps = len(reading.values), np.diff(reading.values)
+    if not (reading.is_whole and (steps > 0).all() and steps.sum() < n_rows**2 / 14):
+        return False
+    is_scale = _SCALE_WORDS.intersection(name_words(reading.column.name))
+    return bool(steps.min() < steps.max()) and not is_scale
+
+
 def follows_rows(reading: Reading) -> bool:
     steps = np.diff(reading.values)
     return bool(max((steps > 0).mean(), (steps < 0).mean()) >= 0.95)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,18 +16,22 @@ import pyarrow.compute as pc
 from automl.core.arrays import Array
 from automl.core.errors import DataError, listing
 from automl.core.options import Options
-from automl.data.cells import arrow_text, distinct, name_words, spell, spread
+from automl.data.cells import arrow_text, distinct, fold, name_words, spell, spread
 from automl.data.dates import monthly_order, read_date, shown_order
 from automl.data.levels import find_levels
-from automl.data.numbers import cast_text, decipher, frame_mark, shown_mark
-from automl.data.schema import Column, Kind, Texts
+from automl.data.numbers import Written, cast_text, decipher, frame_mark, read_duration, shown_mark
+from automl.data.schema import DURATION, Column, Kind, Texts
 
 # Chinese, Japanese and Thai put no spaces between words.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|[\u0e00-\u0e7f]{4}|\b[^\W\d_]{2,}\b")
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 # Where a name says so, numbers in these ranges are spreadsheet days, seconds or milliseconds.
-_DATE_RANGES = {"date": ((2e4, 6e4), (3e8, 4e9), (3e11, 4e12))} | dict.fromkeys(
-    ("time", "timestamp", "datetime", "epoch", "ts", "at"), ((3e8, 4e9), (3e11, 4e12))
-)
+_UNIX = ((3e8, 4e9), (3e11, 4e12))
+_DATE_RANGES = {
+    **dict.fromkeys(("date", "dob", "datum", "fecha"), ((2e4, 6e4), *_UNIX)),
+    **dict.fromkeys(("time", "timestamp", "datetime", "epoch", "ts", "at"), _UNIX),
+}
+_DURATION_WORDS = frozenset({"duration", "elapsed", "runtime", "length", "pace", "lap", "wait"})
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,15 @@ class Reader:
         """Read a column as `kind`, or as the user declared it, or as its cells suggest."""
         if cells.dtype.kind == "c":
             raise DataError(f"Complex data not supported: split {cells.name!r} into two columns.")
-        match kind or self.kinds.get(cells.name) or _kind_of_dtype(cells.dtype):
+        if kind := kind or self.kinds.get(cells.name):
+            with suppress(DataError):  # naming the kind that would be guessed changes nothing
+                if (guess := self._guess(cells)).column.kind == kind:
+                    return guess
+            return self._as(kind, cells)
+        return self._guess(cells)
+
+    def _as(self, kind: Kind, cells: pd.Series) -> Reading:
+        match kind:
             case "number":
                 return _insist(self._numbers(cells), "numbers")
             case "date":
@@ -80,7 +93,13 @@ class Reader:
             case "category":
                 return self.categories(cells)
             case "text":
-                return _read(self._column(cells, "text"), cells)
+                keys = [fold(spell(cell)) for cell in cells.dropna().iloc[:5_000].tolist()]
+                repeats = len(set(keys)) <= 0.8 * len(keys)
+                return _read(self._column(cells, "text", caseless=repeats), cells)
+
+    def _guess(self, cells: pd.Series) -> Reading:
+        if kind := _kind_of_dtype(cells.dtype):
+            return self._as(kind, cells)
         if numbers := self.quantities(cells):
             if len(numbers.different) == 1:  # a tick: only its presence tells
                 blanked = cells if numbers.strays else cells.mask(np.isnan(numbers.values))
@@ -90,19 +109,27 @@ class Reader:
         sample = [spell(cell) for cell in spread(cells)]
         if _are_dates(sample):
             return self._dates(cells)
-        return self.read(cells, "text" if _is_prose(cells, sample) else "category")
+        return self._as("text" if _is_prose(cells, sample) else "category", cells)
 
     def quantities(self, cells: pd.Series) -> Reading | None:
         """The column as numbers, unless it holds words or codes."""
         if _kind_of_dtype(cells.dtype) in ("category", "date"):
             return None
-        reading = self._plain_numbers(cells)
+        reading, has_percent = self._plain_numbers(cells), False
         if reading is None:
-            if not _are_numbers(spread(cells)):
+            sample = spread(cells)
+            if _are_durations(sample, cells.name):
+                return _read(self._column(cells, "number", unit=DURATION), cells)
+            if not _are_numbers(sample):
                 return None
-            reading = self._numbers(cells)
+            reading, has_percent = self._numbers(cells), any("%" in spell(c) for c in sample)
         is_numeric = reading.n_present and _strays_are_few(reading)
-        return reading if is_numeric and not _are_codes(reading, cells) else None
+        if not is_numeric or _are_codes(reading, cells):
+            return None
+        low, high = reading.different[[0, -1]]
+        if has_percent or not -1 <= low < high <= 1 or reading.is_whole:
+            return reading
+        return replace(reading, column=replace(reading.column, percent="fractions"))
 
     def categories(self, cells: pd.Series, *, is_target: bool = False) -> Reading:
         column = self._column(cells, "category")
@@ -135,10 +162,14 @@ class Reader:
 
     def _numbers(self, cells: pd.Series) -> Reading:
         sample = [cell.strip() for cell in spread(cells) if isinstance(cell, str)]
-        units = Counter(number.unit for number in map(decipher, sample) if number)
+        numbers = {text: number for text in sample if (number := decipher(text))}
+        units = Counter(number.unit for number in numbers.values())
         unit = next((unit for unit, count in units.items() if count >= 0.9 * units.total()), "")
-        decimal = shown_mark(sample) or self._settle_mark(cells.name, sample)
-        return _read(self._column(cells, "number", decimal=decimal, unit=unit), cells)
+        if len(units) > 1 and all(n.scale > 1 for n in numbers.values() if n.unit):
+            unit = ""  # 900, 12k and 1.5M
+        decimal = shown_mark(sample) or self._settle_mark(cells.name, numbers)
+        spelling = {"decimal": decimal, "unit": unit, "percent": _percent_form(numbers)}
+        return _read(self._column(cells, "number", **spelling), cells)
 
     @cached_property
     def _shown_mark(self) -> str:
@@ -148,9 +179,8 @@ class Reader:
     def _table_mark(self) -> str:
         return self._shown_mark or ("" if self.separator == ";" else ".")
 
-    def _settle_mark(self, name: str, sample: list[str]) -> str:
+    def _settle_mark(self, name: str, numbers: Mapping[str, Written]) -> str:
         """The decimal mark of a column whose own cells do not prove one."""
-        numbers = {text: number for text in sample if (number := decipher(text))}
         unclear = [text for text, number in numbers.items() if number.is_ambiguous]
         if not unclear or self.options.decimal:
             return self._table_mark
@@ -231,6 +261,29 @@ def _are_numbers(sample: list[Any]) -> bool:
     return sum(decipher(text) is not None for text in texts) >= len(texts) / 2
 
 
+def _are_durations(sample: list[Any], name: str) -> bool:
+    """Whether cells like 12:30 are lengths of time rather than times of day."""
+    texts = [cell.strip() for cell in sample if isinstance(cell, str) and ":" in cell]
+    leads = [float(text.partition(":")[0]) for text in texts if read_duration(text) is not None]
+    if not leads or len(leads) < 0.9 * len(sample):
+        return False
+    return max(leads) > 24 or bool(_DURATION_WORDS.intersection(name_words(name)))
+
+
+def _percent_form(numbers: Mapping[str, Written]) -> str:
+    """Whether the column counts 7% as 7 or as 0.07, where the two can be told apart."""
+    sizes = {text: min(map(abs, number.values.values())) for text, number in numbers.items()}
+    signed = [size for text, size in sizes.items() if "%" in text]
+    bare = [size for text, size in sizes.items() if "%" not in text and size]
+    if not signed or np.median(signed) <= 1:
+        return ""
+    if bare and max(bare) <= 1 and min(bare) < 1:
+        return "fractions"
+    return (
+        "points" if not bare and sum(0 < size <= 1 for size in signed) <= len(signed) / 20 else ""
+    )
+
+
 def _strays_are_few(reading: Reading) -> bool:
     """Whether the unreadable cells are slips or notes among measurements, rather than levels."""
     n_strays, n_different = len(reading.strays), len(reading.different)
@@ -263,7 +316,7 @@ def _may_be_dates(numbers: Reading) -> bool:
         span for word in name_words(numbers.column.name) for span in _DATE_RANGES.get(word, ())
     ]
     if numbers.is_whole:
-        ranges.append((1900_01_01, 2100_01_01))
+        ranges += [(1900_01_01, 2100_01_01), (1900_01_01_000000, 2100_01_01_000000)]
     return any(start <= low and numbers.different[-1] <= end for start, end in ranges)
 
 
@@ -275,10 +328,11 @@ def _are_dates(sample: list[str]) -> bool:
 
 def _is_prose(cells: pd.Series, sample: list[str]) -> bool:
     """Whether the column has many distinct values of several words."""
-    if len(sample) < 10:
+    if len(sample) < 10 or all(_EMAIL.fullmatch(text) for text in sample):
         return False
     words = sum(len(_WORD.findall(text[:100])) for text in sample) / len(sample)
-    if words < 1.5:
+    is_numbered = len({re.sub(r"\d+", "", text[:100]) for text in sample}) == 1  # Order no. 17
+    if words < (2.5 if is_numbered else 1.5):
         return False
     n_different = len(distinct(cells)[1]) - 1
     return n_different > 60 or (words >= 2.5 and n_different > cells.count() / 2)

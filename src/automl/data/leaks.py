@@ -1,6 +1,7 @@
 """Columns that merely restate the target."""
 
 import numpy as np
+import pandas as pd
 
 from automl.core.arrays import Array
 from automl.data.inference import Reading
@@ -26,6 +27,19 @@ def restatement(reading: Reading, gauge: Gauge, n_columns: int) -> str | None:
         if any(_is_rescaled(x, log) for log in logs):
             return "it is the logarithm of the target"
     return None
+
+
+def is_near_copy(reading: Reading, gauge: Gauge) -> bool:
+    """Whether a few values are the classes but for some slips, or bands of a numeric target."""
+    present = ~np.isnan(reading.values)
+    if reading.n_present < 50 or not 2 <= len(reading.different) <= min(20, reading.n_present / 10):
+        return False
+    groups = pd.Series(gauge.y[present]).groupby(reading.values[present])
+    if gauge.has_classes:
+        n_slips = reading.n_present - groups.value_counts().groupby(level=0).max().sum()
+        return bool(n_slips < (reading.n_present - np.bincount(gauge.y[present]).max()) / 20)
+    low, high = groups.agg(["min", "max"]).sort_values("min").to_numpy().T
+    return bool((high[:-1] < low[1:]).all())
 
 
 def _is_relabelled(x: Array, y: Array, evidence: float) -> bool:

@@ -1,9 +1,9 @@
 """The levels of a category: which spellings are one level, and which mean missing."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from automl.data.cells import NOTHING, fold
+from automl.data.cells import NOTHING, TRUTHS, fold
 
 _DASHES = frozenset({"-", "--", "–", "—", "."})
 
@@ -28,7 +28,17 @@ def find_levels(counts: Mapping[str, int], *, blank_is_apart: bool = False) -> t
         others = [text for key, text in levels.items() if key not in ("na", "yes", "no")]
         if sum(map(_is_short_code, others)) <= len(others) / 2:
             del levels["na"]
+    if is_yes_or_no(levels) and levels.keys() & {"yes", "no", "true", "false"}:
+        by_count = sorted(levels, key=lambda key: (counts[levels[key]], len(key)))
+        levels = {key: levels[key] for key in {TRUTHS.get(k, k): k for k in by_count}.values()}
     return tuple(levels[key] for key in sorted(levels))
+
+
+def is_yes_or_no(keys: Collection[str]) -> bool:
+    """Whether these folded levels are spellings of yes and no, with one other word at most."""
+    others = [key for key in keys if key not in TRUTHS]
+    has_both = {TRUTHS.get(key) for key in keys} >= {True, False}
+    return has_both and len(others) <= 1 and all(len(key) > 1 for key in others)
 
 
 def _is_short_code(text: str) -> bool:

@@ -16,11 +16,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl.core.arrays import Array
-from automl.data.cells import arrow_text
+from automl.data.cells import INVISIBLE, arrow_text
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}[$¢£¤¥฿\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN"
-    r"|kr\.?|Rs\.?|zł|Kč|円|元)"
+    r"|CZK|HUF|RUB|TRY|MXN|ZAR|NZD|SGD|HKD|KRW|AED|RMB|kr\.?|Rs\.?|Rp\.?|Fr\.|zł|Kč|円|元)"
 )
 _SYMBOL = re.compile(rf"{_CURRENCY}|[%\s]")
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,' ]*\d)?\.?)([eE][-+]?\d+)?(\D*\d?)", re.ASCII)
@@ -30,7 +30,13 @@ _DIGITS = {
     for mark, group, rest in ((".", ",", r"(?:\.(\d*))?"), (",", ".", r"(?:,(\d+))?"))
 }
 _SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
-_TYPOGRAPHY = str.maketrans("−–‐’", "---'")
+_TYPOGRAPHY = str.maketrans("−–‐’", "---'") | INVISIBLE
+_BARE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)  # the same under either decimal mark
+_NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")
+_NO_MONEY = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")  # a spreadsheet's accounting zero
+_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
+_MONEY_SCALES = _SCALES | {"m": 1e6, "B": 1e9}
+_DURATION = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?")
 _UNIT = re.compile(r"[^\W\d]\S*|°\w?")
 _WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")
@@ -46,6 +52,7 @@ class Written(NamedTuple):
 
     values: dict[str, float]
     unit: str = ""
+    scale: float = 1.0  # what the unit is worth if it only shortens the number, as in 12k
 
     @property
     def is_ambiguous(self) -> bool:
@@ -56,17 +63,19 @@ def decipher(text: str) -> Written | None:
     """Take a cell apart, if it holds a number.
 
     >>> decipher("1,250 kg")
-    Written(values={'.': 1250.0, ',': 1.25}, unit='kg')
+    Written(values={'.': 1250.0, ',': 1.25}, unit='kg', scale=1.0)
     """
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-    if not (parts := _PARTS.fullmatch(text)):
-        word = _WORDS.get(text.casefold())
+    if not (parts := _PARTS.fullmatch(_NO_CENTS.sub("00", text) if "-" in text else text)):
+        word = 0.0 if _NO_MONEY.fullmatch(text) else _WORDS.get(text.casefold())
         return None if word is None else Written(dict.fromkeys(".,", word))
     before, digits, exponent, after = parts.groups("")
+    scales = _MONEY_SCALES if after and re.search(_CURRENCY, text) else _SCALES
     before, after, unit = _SYMBOL.sub("", before), _SYMBOL.sub("", after), ""
-    if _UNIT.fullmatch(after):
-        after, unit = "", after.casefold()
+    scale = scales.get(after, 1.0)
+    if _UNIT.fullmatch(after) and after.replace(".", "").casefold() not in ("am", "pm"):
+        after, unit = "", _singular(after.casefold())
     if not (sign := _SIGNS.get((before, after))):
         return None
     values = {}
@@ -74,7 +83,24 @@ def decipher(text: str) -> Written | None:
         if found := pattern.fullmatch(digits):
             whole = found[1] if found[1].isdigit() else re.sub(r"\D", "", found[1])
             values[mark] = sign * float(f"0{whole}.{found[2] or 0}{exponent}")
-    return Written(values, unit) if values else None
+    return Written(values, unit, scale) if values else None
+
+
+def _singular(unit: str) -> str:
+    return unit.rstrip(".").removesuffix("s") if len(unit) > 2 else unit
+
+
+def read_duration(text: str) -> float | None:
+    """A length of time, counted in the unit of its last part.
+
+    >>> read_duration("26:00:30"), read_duration("41:05.5")
+    (93630.0, 2465.5)
+    """
+    if not (found := _DURATION.fullmatch(text)):
+        return None
+    *parts, fraction = found.groups("")
+    total = sum(float(part) * 60**at for at, part in enumerate(filter(None, parts[::-1])))
+    return total + float(fraction.replace(",", ".") or 0)
 
 
 def read_number(text: str, decimal: str = ".", unit: str = "") -> float | None:
@@ -83,12 +109,18 @@ def read_number(text: str, decimal: str = ".", unit: str = "") -> float | None:
     >>> read_number("(1.234,50 €)"), read_number("1.234", decimal=","), read_number("3 kg")
     (-1234.5, 1234.0, None)
     """
-    written = decipher(text)
-    if written is None or written.unit not in ("", unit):
+    if _BARE.fullmatch(text):
+        return float(text)
+    if (written := decipher(text)) is None:
         return None
-    if not written.is_ambiguous:
-        return next(iter(written.values.values()))
-    return written.values.get(decimal or ("." if "." in text else ""))
+    is_foreign = bool(written.unit) and written.unit != _singular(unit)
+    if is_foreign and (unit or written.scale == 1):
+        return None
+    if written.is_ambiguous:
+        value = written.values.get(decimal or ("." if "." in text else ""))
+    else:
+        value = next(iter(written.values.values()))
+    return round(value * written.scale, 6) if value and is_foreign else value
 
 
 def shown_mark(cells: Iterable[object]) -> str:

@@ -13,11 +13,22 @@ import pandas as pd
 from automl.core.arrays import Array
 from automl.core.errors import DataError, listing, suggestion
 from automl.core.plain import plain
-from automl.data.cells import DOUBTFUL, NOTHING, NUMBER_TYPES, PLACEHOLDERS, distinct, fold, spell
+from automl.data.cells import (
+    DOUBTFUL,
+    NOTHING,
+    NUMBER_TYPES,
+    PLACEHOLDERS,
+    TRUTHS,
+    distinct,
+    fold,
+    spell,
+)
 from automl.data.dates import read_date, read_plain_dates, show_date, shown_order
 from automl.data.frames import locate
+from automl.data.levels import is_yes_or_no
 from automl.data.numbers import (
     frame_mark,
+    read_duration,
     read_number,
     read_plain_numbers,
     shown_mark,
@@ -27,6 +38,7 @@ from automl.data.table import UNSEEN, Table, text_code
 Kind = Literal["number", "category", "date", "text"]
 Texts = dict[str, float]  # the code of each text met so far
 
+DURATION = "h:m:s"  # the unit of a column of numbers like 26:00:30
 _FEW_ROWS = 16  # up to here, plain Python is quicker than setting up arrays
 
 
@@ -41,6 +53,8 @@ class Column:
     unit: str = ""  # typed after the numbers, as in 12 kg
     day_first: bool | None = None  # settles cells like 01/02/2024
     nan_level: int | None = None  # a file's level, such as None, that pandas would read as NaN
+    percent: Literal["", "points", "fractions"] = ""  # whether 7% is known to be 7 or 0.07 here
+    caseless: bool = False  # texts that repeat, and so also serve as categories
 
     def show(self, value: float) -> str:
         """A table cell as a person would write it; not for text columns."""
@@ -82,7 +96,8 @@ class Column:
         if self.kind == "category":
             return [self._level(cell) for cell in cells]
         if self.kind == "text":
-            return [_text(spell(cell), texts) for cell in cells]
+            spelled = map(spell, cells)
+            return [_text(fold(text) if self.caseless else text, texts) for text in spelled]
         # A stray cell does not overturn training, but a batch written the other way round does.
         shown = shown_order(cells, least=1 if self.day_first is None else 3)
         day_first = self.day_first if shown is None else shown
@@ -97,10 +112,16 @@ class Column:
         if isinstance(cell, NUMBER_TYPES):
             return float(cell)
         if isinstance(cell, str):
-            return _or_blank(read_number(cell.strip(), self.decimal, self.unit), cell)
+            if self.unit == DURATION:
+                return _or_blank(read_duration(cell.strip()), cell)
+            value = read_number(cell.strip(), self.decimal, self.unit)
+            if value and self.percent == "fractions" and "%" in cell:
+                return round(value / 100, 15)
+            return _or_blank(value, cell)
         if hasattr(cell, "total_seconds"):
             return cell.total_seconds()
-        return _or_blank(read_number(text := spell(cell)), text)
+        text = spell(cell)
+        return _or_blank((read_duration if self.unit == DURATION else read_number)(text), text)
 
     def _level(self, cell: object) -> float:
         text = spell(cell)
@@ -121,7 +142,11 @@ class Column:
 
     @cached_property
     def _folded_codes(self) -> dict[str, float]:
-        return {fold(level): code for level, code in self._codes.items()}
+        codes = {fold(level): code for level, code in self._codes.items()}
+        if not is_yes_or_no(codes):
+            return codes
+        meant = {TRUTHS.get(key): code for key, code in codes.items()}
+        return {word: meant[truth] for word, truth in TRUTHS.items()} | codes
 
     @cached_property
     def _numbered_codes(self) -> dict[float | None, float]:
@@ -147,6 +172,13 @@ def _text(text: str, texts: Texts) -> float:
     if text not in texts:
         texts[text] = text_code(text)
     return texts[text]
+
+
+def _are_fractions(values: Array, cells: pd.Series) -> bool:
+    """Whether percentages come as 0.07, which is how a workbook holds what it shows as 7%."""
+    known = np.abs(values[~np.isnan(values)])
+    is_small = (known <= 1).all() and (known % 1).any()
+    return bool(is_small) and not any("%" in spell(cell) for cell in cells.tolist())
 
 
 def _python_columns(frame: pd.DataFrame) -> list[list[Any]]:
@@ -189,6 +221,9 @@ class Schema:
             unreadable = np.empty(values.shape, dtype=bool)
             for row, (at, column) in enumerate(zip(positions, columns, strict=True)):
                 values[row], unreadable[row] = column.read(series[at], texts)
+        for at, column, row_values in zip(positions, columns, values, strict=True):
+            if column.percent == "points" and _are_fractions(row_values, frame.iloc[:, at]):
+                row_values[:] = (100 * row_values).round(12)
         if self.separator and not separator:
             for column, row_values in zip(columns, values, strict=True):
                 if column.nan_level is not None:

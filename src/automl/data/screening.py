@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from automl.core.errors import DataError, listing
 from automl.core.findings import Finding
-from automl.data.identifiers import follows_rows, is_counter, is_named_id, may_be_code
+from automl.data.identifiers import follows_rows, is_counter, is_named_id, is_serial, may_be_code
 from automl.data.inference import Reading
-from automl.data.leaks import restatement
+from automl.data.leaks import is_near_copy, restatement
 from automl.data.strength import Gauge
 
 Fault = tuple[str, str]  # a topic, and the reason in words
@@ -48,7 +48,8 @@ def screen(
     doubtful = [
         name
         for name, reading in usable.items()
-        if name in strong and name not in faults and gauge.strength(reading.values) >= _STRONG
+        if name in strong and name not in faults
+        if gauge.strength(reading.values) >= _STRONG or is_near_copy(reading, gauge)
     ]
     return kept, _explain(faults) + _caution(doubtful)
 
@@ -63,6 +64,8 @@ def _useless(reading: Reading, is_wanted: bool) -> Fault | None:
 
 def _suspect(reading: Reading, gauge: Gauge, may_be_strong: bool, n_columns: int) -> Fault | None:
     if is_counter(reading) and (follows_rows(reading) or not gauge.is_informative(reading.values)):
+        return _ROW_NUMBER
+    if may_be_strong and gauge.has_classes and is_serial(reading):
         return _ROW_NUMBER
     if may_be_strong and (how := restatement(reading, gauge, n_columns)):
         return "target_copy", f"{how}, so it gives the answer away"

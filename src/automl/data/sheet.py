@@ -14,7 +14,11 @@ from automl.core.limits import MAX_COLUMNS
 from automl.data.frames import unique_names
 from automl.data.header import NOTE, Row, filled, is_value
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand )?total[se]?|sum(me)?|gesamt(summe)?|totaal|итого|合计|合計|average|mean):?",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[:+]?[-=]{3,}[-=+]*:?")
 _UNIT = re.compile(
     r"[(\[][^\d()\[\]][^()\[\]]*[)\]]|[-%$€£¥]|°[CF]?|usd|eur|gbp|(year|day|hour)s|min|lbs?|ft|in|h"
     r"|[kcmµ]?(m[23²³]?|g|l|s|wh?|pa|hz|v)(/\w+)?",
@@ -114,9 +118,12 @@ def _strays(
     yield "notes", "of notes", lone[is_comment]
     if len(used) > 1 and _is_units(*_cells(body.iloc[:, :_GLANCE], used[:2])):
         yield "units_row", "of units", used[:1]
+    top, bottom = (filled(_cells(body.iloc[:, :_GLANCE], used[[at]])[0]) for at in (0, -1))
+    if top and all(map(_RULE.fullmatch, top)):
+        yield "rule", "of dashes under the header", used[:1]
     last = used[-_GLANCE:]
-    may_have_footer = last[-1] in lone or _TOTAL.match(str(first.iloc[last[-1]]).strip())
-    if may_have_footer and (footer := _footer_length(_cells(body, last), first)):
+    may_have_footer = last[-1] in lone or any(map(_TOTAL.fullmatch, bottom[:1]))
+    if may_have_footer and (footer := _footer_length(_cells(body, last), body)):
         yield "footer", "of totals or notes under the table", last[-footer:]
 
 
@@ -129,11 +136,12 @@ def _is_units(row: Row, below: Row) -> bool:
     )
 
 
-def _footer_length(last: Sequence[Row], first_column: pd.Series) -> int:
+def _footer_length(last: Sequence[Row], body: pd.DataFrame) -> int:
     def is_footer(row: Row, above: Sequence[Row]) -> bool:
         label, *rest = filled(row)
-        if _TOTAL.fullmatch(label) and label == row[0].strip():
-            is_once = (_text(first_column).str.strip() == label).sum() == 1
+        if _TOTAL.fullmatch(label):
+            column = body.iloc[:, [cell.strip() for cell in row].index(label)]
+            is_once = (_text(column).str.strip() == label).sum() == 1
             return bool(is_once and rest and all(map(is_value, rest)))
         # A remark stands alone, and is far wordier than the values above it.
         words = [len(other[0].split()) for other in above if filled(other[1:])]
@@ -143,7 +151,9 @@ def _footer_length(last: Sequence[Row], first_column: pd.Series) -> int:
     end = len(last)
     while end > 1 and is_footer(last[end - 1], last[: end - 1]):
         end -= 1
-    return len(last) - end
+    # Without a total beside it, "Average" is as likely a grade.
+    is_grade = all(filled(row)[0].casefold() in ("average", "mean") for row in last[end:])
+    return 0 if is_grade else len(last) - end
 
 
 def _rows_where(
