@@ -20,6 +20,7 @@ from automl.search.judge import Judge
 
 _N_PARTS = 5
 _N_BLOCKS = 30
+_MOST_ROWS, _MOST_CELLS = 35_000, 150_000
 # Folds share training rows, so a cross-validated score varies more than its rows alone suggest
 # (Bates, Hastie and Tibshirani 2023). benchmarks/honesty.py checks the coverage that this gives.
 _WIDENING = 1.25
@@ -36,15 +37,18 @@ def assess(
     blender: Blender, blend: Blend, baseline: Array, seed: int, has_time: Callable[[], bool]
 ) -> Assessment:
     judge, metric = blender.judge, blender.judge.metric
-    everything = np.arange(len(judge.rows))
-    apparent = blender.scores(blend, everything)
-    splitter = Splitter.of(judge.problem.dataset).within(judge.rows)
+    apparent = blender.scores(blend, np.arange(len(judge.rows)))
+    # Resampling takes many scorings, so on a large table it uses a sample of the rows.
+    every = 1 + max(len(apparent) // _MOST_ROWS, apparent.size // _MOST_CELLS)
+    sample = np.arange(0, len(apparent), every)
+    splitter = Splitter.of(judge.problem.dataset).within(judge.rows[sample])
 
     flattery: list[float] = []
     unbiased = apparent.copy()
-    for chosen_by, scored_on in _resamples(splitter, apparent.size, seed):
+    for split in _resamples(splitter, apparent.size, seed):
         if len(flattery) >= 2 and not has_time():
             break
+        chosen_by, scored_on = sample[split[0]], sample[split[1]]
         rival, held_out = blender.fit(chosen_by), judge.on(scored_on)
         unbiased[scored_on] = blender.scores(rival, scored_on)
         honest = held_out.score(unbiased[scored_on], rival.tilt)
@@ -55,10 +59,12 @@ def assess(
 
     baseline_tilt = judge.best_tilt(baseline)
     baseline_score = judge.score(baseline, baseline_tilt)
-    blocks = _blocks(splitter, seed)
-    own = _jackknife(judge, blocks, apparent, blend.tilt)
+    rests = [sample[rest] for rest in _all_but_one_block(splitter, seed)]
+    # More rows narrow the interval only if they are independent of those in the sample.
+    narrowing = every**-0.5 if splitter.groups is None and splitter.times is None else 1.0
+    own = narrowing * _jackknife(judge, rests, apparent, blend.tilt)
+    gains = own - narrowing * _jackknife(judge, rests, baseline, baseline_tilt)
     low, high = _interval(metric, value, _margin(own), len(judge.rows))
-    gains = own - _jackknife(judge, blocks, baseline, baseline_tilt)
     gain = metric.loss(baseline_score) - metric.loss(value)
     signal = bool(blend.weights) and gain > _SIGNAL_WIDENING * _margin(gains)
     if gain > 0 and not signal:
@@ -72,7 +78,7 @@ def assess(
 
 
 def _interval(metric: Metric, value: float, margin: float, n_rows: int) -> list[float]:
-    """Wider on the worse side: a sample that lacks the rare hard rows looks both good and steady."""
+    """Wider on the worse side: a sample that lacks the rare hard rows looks good and steady."""
     error = abs(metric.perfect - value)
     worse = margin * (1 + min(1, margin / error)) if error else margin
     if metric.bounds == (0, 1):
@@ -88,17 +94,17 @@ def _resamples(splitter: Splitter, n_cells: int, seed: int) -> list[Split]:
     return [split for again in repeats for split in splitter.shuffled(_N_PARTS, seed + 100 + again)]
 
 
-def _blocks(splitter: Splitter, seed: int) -> Array:
-    """Sets of rows that are about independent: stretches of time, or random whole groups."""
-    if splitter.times is not None:
-        return np.searchsorted(np.quantile(splitter.times, np.arange(1, 6) / 6), splitter.times)
-    return Splitter(np.zeros_like(splitter.strata), splitter.groups).parts(_N_BLOCKS, seed)
+def _all_but_one_block(splitter: Splitter, seed: int) -> list[Array]:
+    """Blocks are about independent of each other: stretches of time, or random whole groups."""
+    if splitter.times is None:
+        blocks = Splitter(np.zeros_like(splitter.strata), splitter.groups).parts(_N_BLOCKS, seed)
+    else:
+        blocks = np.searchsorted(np.quantile(splitter.times, np.arange(1, 6) / 6), splitter.times)
+    return [rest for block in np.unique(blocks) if len(rest := np.flatnonzero(blocks != block))]
 
 
-def _jackknife(judge: Judge, blocks: Array, scores: Array, tilt: Array | None) -> Array:
-    """The score with each block left out in turn."""
-    rests = [np.flatnonzero(blocks != block) for block in np.unique(blocks)]
-    return np.array([judge.on(r).score(scores[r], tilt) if len(r) else np.nan for r in rests])
+def _jackknife(judge: Judge, rests: list[Array], scores: Array, tilt: Array | None) -> Array:
+    return np.array([judge.on(rest).score(scores[rest], tilt) for rest in rests])
 
 
 def _margin(jackknifed: Array) -> float:

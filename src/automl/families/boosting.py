@@ -33,6 +33,11 @@ def round_seconds(work: Workload, extra_features: int = 0, leaves: int | None = 
     return per_tree * work.traits.n_outputs
 
 
+def least_seconds(work: Workload, slowness: float) -> float:
+    """For encoding and binning the rows, and then enough rounds to be worth it."""
+    return 1.5e-7 * work.rows * work.width + 25 * slowness * round_seconds(work)
+
+
 def rate_for(work: Workload, seconds_per_round: float) -> float:
     """The lowest learning rate at which boosting should still converge in the time allowed."""
     return round(float(np.clip(25 * seconds_per_round / work.seconds, 0.03, 0.25)), 3)

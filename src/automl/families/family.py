@@ -52,7 +52,12 @@ class Workload:
         t = self.traits
         flags = sum(min(count, 32) - 1 for count in t.level_counts)
         n_kept = min(t.n_columns, DENSE.most_columns)
-        return self.width - min(t.n_columns, TREES.most_columns) + n_kept + flags * n_kept // t.n_columns
+        return (
+            self.width
+            - min(t.n_columns, TREES.most_columns)
+            + n_kept
+            + flags * n_kept // t.n_columns
+        )
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ class Job:
         """The direction that each feature must keep, if any must."""
         if not (directions := self.encoded.fold.monotone):
             return None
-        is_bent = any(f.column in directions and f.is_derived and not f.is_flag for f in self.features)
+        is_bent = any(
+            f.column in directions and f.is_derived and not f.is_flag for f in self.features
+        )
         if is_bent or self.encoded.after:
             raise OptionError("These prep. settings cannot honour monotone constraints.")
         return [0 if f.is_derived else directions.get(f.column or 0, 0) for f in self.features]

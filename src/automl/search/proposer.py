@@ -74,13 +74,15 @@ class Proposer:
         if past and np.median(typical) > 1.5 * seconds_per_fold:
             return None
         sized = self._sized(entry, {}, "tuned", number, seconds_per_fold)
-        is_too_slow = sized.recipe.most_rows and not (past or entry.is_promised)
-        if is_too_slow or self._lack_of_memory(entry):
+        rival = min(past, key=lambda outcome: outcome.smooth_loss, default=None)
+        # On far fewer rows than its rival had, a trial would say nothing about its settings.
+        fewest = 0.6 * (rival.most_rows or entry.work.rows) if rival else entry.work.rows
+        is_starved = (sized.recipe.most_rows or math.inf) < fewest
+        if (is_starved and (past or not entry.is_promised)) or self._lack_of_memory(entry):
             return None
         if (asked := self._tuner.ask(entry, number)) is None:
             return None
         params, origin = asked
-        rival = min(past, key=lambda outcome: outcome.smooth_loss, default=None)
         return replace(
             sized, recipe=replace(sized.recipe, params=params), origin=origin, rival=rival
         )

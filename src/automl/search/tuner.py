@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
@@ -15,7 +16,7 @@ from automl.search.recipe import PREP, Recipe
 from automl.search.results import Results
 from automl.search.trial import Outcome
 
-N_STARTUP_TRIALS = 6
+N_STARTUP_TRIALS = 5
 _N_PROMISED_TRIALS = 2
 _MOST_FAILURES = 3
 
@@ -49,7 +50,8 @@ class _Study:
     tried: list[Params] = field(default_factory=list)
     n_asked: int = 0
     n_failed: int = 0
-    spent: float = 0.0
+    spent: float = 0.0  # on tuning: seconds, or trials if the clock is off
+    last_cost: float = 0.0
     is_exhausted: bool = False
 
 
@@ -80,8 +82,9 @@ class Tuner:
         best = (results.best(s.entry.family.name) for s in self._open())
         ranked = [o.record.family for o in sorted(filter(None, best), key=results.loss)]
         ranked += [s.entry.family.name for s in self._open() if s.entry.family.name not in ranked]
-        behind = {name: self._studies[name].spent * (1 + i) ** 1.5 for i, name in enumerate(ranked)}
-        return [self._studies[name].entry for name in sorted(ranked, key=behind.__getitem__)]
+        studies = [self._studies[name] for name in ranked]
+        usage = [(s.spent + s.last_cost) * (1 + rank) ** 1.7 for rank, s in enumerate(studies)]
+        return [studies[rank].entry for rank in np.argsort(usage, kind="stable")]
 
     def ask(self, entry: Entry, number: int) -> tuple[Params, Origin] | None:
         """New settings, or None if the family's space has no more to give."""
@@ -108,8 +111,8 @@ class Tuner:
             return
         has_score = record.status in ("done", "pruned")
         own.n_failed = 0 if has_score else own.n_failed + 1
-        if record.origin != "portfolio":
-            own.spent += record.seconds + 0.02 if self._by_clock else 1
+        own.last_cost = record.seconds + 0.02 if self._by_clock else 1
+        own.spent += own.last_cost * (record.origin != "portfolio")
         # TPE ignores failed trials, and would ask for the same crash again.
         loss = loss if has_score else self._worst_loss
         with _quietly():

@@ -35,7 +35,7 @@ class Unit:
     valid: Array | None = None  # None in a refit
     seed: int = 0  # of the model
     fold_seed: int = 0  # of the preprocessing, which recipes share
-    seconds: float = math.inf  # for training, after which a family that can stop does
+    seconds: float = math.inf  # after which a family that can stop does
     latest: float = math.inf  # the same by time.time(), whenever the unit starts
     rounds: int | None = None
     inspect: bool = False
@@ -95,6 +95,7 @@ def _size(x: Matrix) -> int:
 
 
 def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
+    started = time.monotonic()
     problem, recipe, train = cache.problem, unit.recipe, unit.train
     if recipe.most_rows and recipe.most_rows < len(train):
         train = np.sort(
@@ -111,6 +112,8 @@ def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
     if unit.valid is not None:
         known = np.flatnonzero((target.y[unit.valid] >= 0) | (target.task == "regression"))
         valid = rows_of(valid_x[known], unit.valid[known]) if len(known) else None
+    # Preparing the features may take up to half of the time allowed; scoring needs some afterwards.
+    seconds = max(unit.seconds - (time.monotonic() - started), unit.seconds / 2)
     job = Job(
         task=target.task,
         n_classes=target.n_classes,
@@ -121,7 +124,7 @@ def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
         params=recipe.model_params,
         seed=unit.seed,
         way_back=Chain(target.way_back),
-        deadline=time.monotonic() + min(unit.seconds, unit.latest - time.time()),
+        deadline=time.monotonic() + min(seconds, 0.85 * (unit.latest - time.time())),
         rounds=unit.rounds,
         approximate=recipe.approximate,
         inspected=unit.inspect,

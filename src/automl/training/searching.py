@@ -8,6 +8,7 @@ from automl.core.findings import Finding
 from automl.core.options import Options
 from automl.ensemble.members import refit_seconds
 from automl.families.catalogue import all_families
+from automl.families.family import Workload
 from automl.search.journal import Journal
 from automl.search.loop import Search
 from automl.search.menu import Entry, menu_for
@@ -77,7 +78,7 @@ def search(plan: Plan, options: Options, setting: Setting, journal: Journal) -> 
         journal=journal,
         executor=executor,
         clock=clock,
-        reserve=partial(_seconds_to_finish, options, setting),
+        reserve=partial(_seconds_to_finish, options, setting, work),
         seed=setting.seed,
         next_number=next_number,
     ).run(prepare_stand_in)
@@ -96,19 +97,22 @@ def search(plan: Plan, options: Options, setting: Setting, journal: Journal) -> 
     return Searched(results, menu, reason, (Finding("safety_net", text, caution=True),))
 
 
-def _seconds_to_finish(options: Options, setting: Setting, results: Results) -> float:
+def _seconds_to_finish(
+    options: Options, setting: Setting, work: Workload, results: Results
+) -> float:
     """For blending, the estimate, refits and the diagnosis."""
     clock, n_workers = setting.prober.clock, setting.prober.executor.n_workers
-    seconds = 0.1 + 3e-7 * min(setting.baseline.size, 200_000) * (10 + len(results.models))
-    if (best := results.best()) is None:
-        return seconds
+    seconds = 0.1 + 3e-7 * min(setting.baseline.size, 150_000) * (10 + len(results.models))
+    seconds += 1e-6 * setting.baseline.size
+    likely = sorted(
+        (o for o in results.done if o.record.number in results.models), key=results.loss
+    )
+    costs = [refit_seconds(outcome) for outcome in likely] or [1.5 * work.seconds]
     if wants_refit(options, setting):
-        likely = [o for o in results.done if o.record.number in results.models]
-        likely = sorted(likely, key=results.loss)[: 8 if options.ensemble else 1]
-        costs = [refit_seconds(outcome) for outcome in likely]
-        seconds += max(*costs, sum(costs) / n_workers) if likely else 0
+        refits = costs[: 8 if options.ensemble and not options.interpretable else 1]
+        seconds += max(*refits, sum(refits) / n_workers)
     if options.interpretable:  # standard errors and checks
-        seconds += min(1.0, 3e-5 * len(setting.folds.trained_on))
+        seconds += min(1.0, 3e-5 * work.rows)
     if options.diagnose:
-        seconds += 1 + 4 * refit_seconds(best)
-    return min(seconds, 0.5 * clock.budget)
+        seconds += 1 + 4 * costs[0]
+    return min(seconds, 0.45 * clock.budget)

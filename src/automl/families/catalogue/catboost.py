@@ -13,6 +13,7 @@ from automl.core.arrays import Array
 from automl.families.boosting import (
     TWEEDIE_POWER,
     Patience,
+    least_seconds,
     library_settings,
     rate_for,
     round_seconds,
@@ -155,7 +156,7 @@ FAMILIES = [
         export=_export,
         starts=_starts,
         space=_space,
-        seconds=lambda work: 40 * _slowness(work) * round_seconds(work),
+        seconds=lambda work: least_seconds(work, 1.5 * _slowness(work)),
         offer=lambda traits: (
             "its symmetric trees err differently from LightGBM's"
             if traits.n_classes <= 10

@@ -9,6 +9,7 @@ from automl.families.boosting import (
     BoostedTrees,
     Patience,
     generated_space,
+    least_seconds,
     library_settings,
     rate_for,
     round_seconds,
@@ -19,7 +20,7 @@ from automl.families.job import Job
 from automl.families.tree_export import build_trees
 from automl.features.spec import TREES
 
-_SLOWNESS = 5.0  # beside LightGBM
+_SLOWNESS = 2.5  # beside LightGBM
 _FIRST_ROUNDS = 16
 
 
@@ -114,7 +115,7 @@ FAMILIES = [
         export=_export,
         starts=_starts,
         space=_space,
-        seconds=lambda work: 40 * _SLOWNESS * round_seconds(work),
+        seconds=lambda work: least_seconds(work, _SLOWNESS),
         memory=lambda work: 40.0 * work.rows * (work.width + work.traits.n_outputs),
         otherwise="LightGBM grows the same kind of trees sooner",
     )

@@ -9,6 +9,7 @@ from automl.families.boosting import (
     BoostedTrees,
     Patience,
     generated_space,
+    least_seconds,
     library_settings,
     rate_for,
     round_seconds,
@@ -128,7 +129,7 @@ FAMILIES = [
         export=lambda fitted, _: BoostedTrees.of(from_lightgbm(fitted[0]), fitted[1]),
         starts=_starts,
         space=_space,
-        seconds=lambda work: 25 * round_seconds(work),
+        seconds=lambda work: least_seconds(work, 1),
         memory=lambda work: 30.0 * work.rows * (work.width + work.traits.n_outputs),
         offer=lambda _: "boosted trees are quick and strong on tables of any size",
     )

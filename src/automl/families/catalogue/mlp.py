@@ -91,9 +91,7 @@ FAMILIES = [
         starts=_starts,
         space=_space,
         seconds=lambda work: 4 * _epoch_seconds(work, work.dense_width, 128, 2),
-        memory=lambda work: (
-            40.0 * work.rows * (work.dense_width + _n_ramps(work))
-        ),
+        memory=lambda work: 40.0 * work.rows * (work.dense_width + _n_ramps(work)),
         offer=lambda _: (
             "a network fits smooth effects and interactions that trees only step around"
         ),

@@ -18,7 +18,9 @@ from automl.features.spec import DENSE, ViewSpec
 from automl.runtime.expansions import IsPositive, Monomials
 from automl.runtime.steps import Affine, Chain, Step
 
-_NON_NEGATIVE = ViewSpec(numbers="pieces", categories="one_hot", text="bag", pieces=4, most_columns=500)
+_NON_NEGATIVE = ViewSpec(
+    numbers="pieces", categories="one_hot", text="bag", pieces=4, most_columns=500
+)
 
 
 def _fit(kind: str, job: Job) -> Any:

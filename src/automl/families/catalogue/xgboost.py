@@ -10,6 +10,7 @@ from automl.families.boosting import (
     BoostedTrees,
     Patience,
     generated_space,
+    least_seconds,
     library_settings,
     rate_for,
     round_seconds,
@@ -114,7 +115,7 @@ FAMILIES = [
         export=_export,
         starts=_starts,
         space=_space,
-        seconds=lambda work: 40 * round_seconds(work),
+        seconds=lambda work: least_seconds(work, 1.5),
         otherwise="beside LightGBM, another plain booster adds little",
     )
 ]
