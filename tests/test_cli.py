@@ -113,6 +113,7 @@ def test_roles_and_constraints_are_column_names():
     model = automl.load(result["model"])
     assert list(model.feature_names_in_) == ["area", "age", "district", "noise"]
     assert model.monotone == {"area": 1, "age": -1}
+    assert model.model_.record.roles == {"sample_weight": "trust", "groups": "street"}
     assert "group" in model.model_.record.validation
 
 

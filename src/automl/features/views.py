@@ -105,7 +105,9 @@ def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
         kind: [i for i in used if columns[i].kind == kind]
         for kind in ("number", "date", "category", "text")
     }
-    # A constrained column may reach the model only as itself.
+    # A constrained column may reach the model only as itself: no products, and no calendar parts.
+    of_kind["number"] += [i for i in of_kind["date"] if i in fold.monotone]
+    of_kind["date"] = [i for i in of_kind["date"] if i not in fold.monotone]
     free_numbers = [i for i in of_kind["number"] if i not in fold.monotone]
 
     yield from _number_branches(spec, fold, of_kind["number"], of_kind["date"])

@@ -45,7 +45,8 @@ def summarise(model: Model) -> Summary:
     influence = None
     if predictor.members:
         influence = summarise_influence(model, explain_sample(model, _SHAP_SECONDS))
-    arguments: dict[str, Any] = {"target": target.name, "task": target.task} | record.options
+    arguments: dict[str, Any] = {"target": target.name, "task": target.task}
+    arguments |= record.roles | record.options
     return Summary(
         record=record,
         target=target,

@@ -86,6 +86,7 @@ class Holdout:
 @plain("record")
 class Record:
     options: dict[str, Any]  # those that differ from the defaults
+    roles: dict[str, str]  # the columns given as sample_weight, groups and times
     n_rows: int
     findings: tuple[Finding, ...]
     selection: Selection

@@ -77,7 +77,9 @@ def _constrained_columns(dataset: Dataset, options: Options) -> dict[int, int]:
     for name, direction in (options.monotone or {}).items():
         found = find_column(name, dataset.schema.input_names, "monotone")
         if found in names:  # a column that was left out has no effect, which is monotone
-            if (kind := dataset.schema.columns[names.index(found)].kind) != "number":
-                raise OptionError(f"monotone applies to numbers, but {found!r} was read as {kind}.")
+            if (kind := dataset.schema.columns[names.index(found)].kind) in ("category", "text"):
+                raise OptionError(
+                    f"monotone needs a number or a date, but {found!r} was read as {kind}."
+                )
             directions[names.index(found)] = int(direction)
     return directions

@@ -80,7 +80,9 @@ def common_round(fits: Sequence[Fitted]) -> int:
     if all(len(fit.stages.rounds) == 1 for fit in fits):  # there is no choice, only a typical one
         return int(np.median([fit.stages.rounds[0] for fit in fits]))
     options = sorted({rounds for fit in fits for rounds in fit.stages.rounds})
-    return min(options, key=lambda rounds: sum(fit.losses[fit.stage_for(rounds)] for fit in fits))
+    losses = np.array([sum(fit.losses[fit.stage_for(r)] for fit in fits) for r in options])
+    # Rounds that gain next to nothing would only slow the predictions.
+    return options[int(np.argmax(losses <= 1.0003 * losses.min()))]
 
 
 def pooled(fits: Sequence[Fitted], splits: Sequence[Split]) -> tuple[Array, Array]:

@@ -33,6 +33,7 @@ class Plan:
     problem: Problem
     metric: Metric
     selection: Selection
+    roles: dict[str, str]  # the columns given as sample_weight, groups and times
 
 
 def make_plan(inputs: Inputs, options: Options) -> Plan:
@@ -56,4 +57,6 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
     dataset = replace(dataset, findings=findings)
     problem = problem_for(dataset, metric, options)
     selection = select(traits_of(dataset), options, weighted=dataset.weights is not None)
-    return Plan(problem, metric, selection)
+    given = {"sample_weight": inputs.weights, "groups": inputs.groups, "times": inputs.times}
+    roles = {role: str(cells.name) for role, cells in given.items() if cells is not None}
+    return Plan(problem, metric, selection, roles)

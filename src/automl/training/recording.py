@@ -72,6 +72,7 @@ def record_of(
     kept = slice(None, None, 1 + made.values.size // _HOLDOUT_CELLS)
     return Record(
         options=changed,
+        roles=plan.roles,
         n_rows=len(dataset.y),
         findings=findings,
         selection=plan.selection,
