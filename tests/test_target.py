@@ -62,7 +62,7 @@ def test_labels_come_back_as_given(cells):
 
 def test_spellings_of_a_label_merge_and_numbers_sort_as_numbers():
     assert read(["TRUE", " true", "TRUE", "FALSE "], separator=",")[0].labels == ("FALSE", "TRUE")
-    assert read(["10", "-1", "2", "2.0", "2"], separator=",")[0].labels == ("-1", "2", "10")
+    assert read(["10", "-1", "2", "2.0", "2"], separator=",")[0].labels == (-1, 2, 10)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Reading the training target: which task it sets, its classes or scale, and which rows have it."""
 
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ _QUANTITY_WORDS = frozenset(
     {"count", "cnt", "n", "num", "number", "total", "quantity", "qty", "units", "amount", "price"}
     | {"rating", "score", "quality", "age", "year", "years", "months", "days", "hours", "visits"}
 )
+_PLAIN_INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 _YES = frozenset({"true", "yes", "y", "ja", "oui", "sí", "sim", "wahr", "vrai", "positive", "+"})
 
 
@@ -130,6 +132,10 @@ def _classes(
         )
     originals = {spell(cell): cell for cell in distinct(cells)[1]}
     labels = [_label(originals[level], reader) for level in reading.column.levels]
+    if reader.separator and all(_PLAIN_INTEGER.fullmatch(label) for label in labels):
+        labels = [
+            int(label) for label in labels
+        ]  # spelled the same, and equal to what pandas reads
     sizes = [read_number(level, ".") for level in reading.column.levels]
     keys: list[Any] = [str(label) for label in labels] if None in sizes else sizes
     order = sorted(range(n_classes), key=keys.__getitem__)

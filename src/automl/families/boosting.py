@@ -8,11 +8,14 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.families.distributions import one_of
-from automl.families.family import Space, Workload
+from automl.families.family import Ability, Space, Workload
 from automl.families.job import Job
 from automl.families.stages import Stages, checkpoints
 from automl.runtime.trees import Trees
 
+BOOSTER_ABILITIES: frozenset[Ability] = frozenset(
+    {"missing", "weights", "monotone", "nonlinear", "large", "probabilities", "counts", "clock"}
+)
 MOST_ROUNDS = 3000
 TWEEDIE_POWER = 1.5
 _CHECK_EVERY = 4

@@ -11,6 +11,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.families.boosting import (
+    BOOSTER_ABILITIES,
     TWEEDIE_POWER,
     Patience,
     least_seconds,
@@ -138,18 +139,7 @@ FAMILIES = [
     Family(
         name="catboost",
         title="CatBoost",
-        abilities=frozenset(
-            {
-                "missing",
-                "weights",
-                "monotone",
-                "nonlinear",
-                "large",
-                "probabilities",
-                "counts",
-                "clock",
-            }
-        ),
+        abilities=BOOSTER_ABILITIES,
         complexity="nBp",
         view=replace(TREES, categories="codes"),
         fit=_fit,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.boosting import (
+    BOOSTER_ABILITIES,
     TWEEDIE_POWER,
     BoostedTrees,
     Patience,
@@ -111,18 +112,7 @@ FAMILIES = [
     Family(
         name="lightgbm",
         title="LightGBM",
-        abilities=frozenset(
-            {
-                "missing",
-                "weights",
-                "monotone",
-                "nonlinear",
-                "large",
-                "probabilities",
-                "counts",
-                "clock",
-            }
-        ),
+        abilities=BOOSTER_ABILITIES,
         complexity="nBp",
         view=TREES,
         fit=_fit,

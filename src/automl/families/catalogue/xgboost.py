@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.boosting import (
+    BOOSTER_ABILITIES,
     TWEEDIE_POWER,
     BoostedTrees,
     Patience,
@@ -97,18 +98,7 @@ FAMILIES = [
     Family(
         name="xgboost",
         title="XGBoost",
-        abilities=frozenset(
-            {
-                "missing",
-                "weights",
-                "monotone",
-                "nonlinear",
-                "large",
-                "probabilities",
-                "counts",
-                "clock",
-            }
-        ),
+        abilities=BOOSTER_ABILITIES,
         complexity="nBp",
         view=TREES,
         fit=_fit,
