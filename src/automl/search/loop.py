@@ -95,14 +95,10 @@ class Search:
             if seconds_per_fold < 0.02:
                 return "the time was up"
             if (trial := self.proposer.next_trial(self.next_number, seconds_per_fold)) is None:
+                if self._open:
+                    return None
                 is_late = self.clock.elapsed > self.clock.budget / 2
-                return (
-                    None
-                    if self._open
-                    else "the time was up"
-                    if is_late
-                    else "nothing was left to try"
-                )
+                return "the time was up" if is_late else "nothing was left to try"
             n_first = self.folds.n_gate if trial.rival else n_folds
             trial.waiting, trial.held = [*range(n_first)], [*range(n_first, n_folds)]
             self._open.append(trial)

@@ -17,16 +17,19 @@ class Sizing:
     traits: Traits
     seconds: float
     n_workers: int
+    n_candidates: int
 
     @staticmethod
-    def of(traits: Traits, clock: Clock, n_workers: int) -> "Sizing":
+    def of(traits: Traits, clock: Clock, n_workers: int, n_candidates: int) -> "Sizing":
         # With the clock off, the plan must not depend on the machine.
-        return Sizing(traits, clock.budget, n_workers) if clock.is_on else Sizing(traits, 60, 2)
+        seconds, n_workers = (clock.budget, n_workers) if clock.is_on else (60, 2)
+        return Sizing(traits, seconds, n_workers, n_candidates)
 
     @property
     def _per_trial(self) -> float:
-        """Core-seconds for each recipe of the portfolio. Short budgets try fewer recipes."""
-        return self.seconds * self.n_workers / float(np.clip(self.seconds / 4, 6, 11))
+        """Core-seconds for each recipe. A short budget, or few families, means fewer recipes."""
+        n_recipes = min(float(np.clip(self.seconds / 4, 6, 11)), 3 + 2 * self.n_candidates)
+        return self.seconds * self.n_workers / n_recipes
 
     @property
     def _per_good_fit(self) -> float:

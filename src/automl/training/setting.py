@@ -56,7 +56,8 @@ def set_up(
         prober = replace(prober, judge=replace(judge, problem=problem))
         executor.share(problem)
 
-    sizing = Sizing.of(traits_of(problem.dataset), clock, executor.n_workers)
+    n_candidates = len(plan.selection.candidates)
+    sizing = Sizing.of(traits_of(problem.dataset), clock, executor.n_workers, n_candidates)
     if header is None:
         validation = validation_for(problem.dataset, options.cv, sizing.n_affordable, seed)
         data, bound = fingerprint(dataset) if journal.path else "", binding_options(options)
