@@ -25,6 +25,11 @@ def usual_leaves(work: Workload) -> int:
     return int(np.clip(work.rows**0.5 / 3, 8, 127))
 
 
+def usual_leaf_rows(n_rows: int) -> int:
+    """The fewest rows that a leaf may hold."""
+    return int(np.clip(n_rows // 60, 1, 20))
+
+
 def round_seconds(work: Workload, extra_features: int = 0, leaves: int | None = None) -> float:
     """LightGBM's time for one round on one core: passes over the rows, then a search per leaf."""
     flag_share = work.traits.n_flags / work.traits.n_columns  # a flag has one split to try
@@ -65,10 +70,9 @@ class Patience:
         self.limit = job.rounds or job.params.get("rounds", MOST_ROUNDS)
         self.given_wait = job.params.get("patience")
         self.wait = self.given_wait or 10 + 1.5 / job.params.get("learning_rate", 0.1)
-        self.best_loss, self.best_round, self.last_round = math.inf, 0, 0
+        self.best_loss, self.best_round = math.inf, 0
 
     def is_enough(self, rounds: int, validation_loss: Callable[[], float]) -> bool:
-        self.last_round = rounds
         if rounds >= self.limit or self.job.is_late():
             return True
         if self.job.valid is None or (rounds % _CHECK_EVERY and not self.given_wait):

@@ -135,7 +135,8 @@ class Search:
         if len(trial.fits) == len(self.folds.splits):
             self._end(trial, *self.folds.conclude(trial, now))
         elif trial.rival and trial.held and len(trial.fits) == self.folds.n_gate:
-            excess = self.folds.gate_loss(trial) / max(trial.rival.gate_loss, 1e-12) - 1
+            trial.gate_loss = self.folds.gate_loss(trial)
+            excess = trial.gate_loss / max(trial.rival.gate_loss, 1e-12) - 1
             if excess > _PRUNING_MARGIN:
                 score = self.stopping.projected_score(trial.rival, excess)
                 self._end(trial, Outcome(trial.record("pruned", now, score=score)))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from automl.core.arrays import Array
 from automl.data.splits import Split, Splitter
+from automl.families.boosting import usual_leaf_rows
 from automl.families.catalogue import all_families
 from automl.search.clock import Clock
 from automl.search.executor import Executor
@@ -50,7 +51,7 @@ class Prober:
         n_rows = len(self.judge.rows)
         params = {"learning_rate": 10 / rounds, "rounds": rounds, "feature_fraction": 0.8}
         params |= {"num_leaves": int(np.clip(n_rows**0.5 / 4, 6, 31)), "lambda_l2": 1}
-        params |= {"min_data_in_leaf": int(np.clip(n_rows // 60, 1, 20))}
+        params |= {"min_data_in_leaf": usual_leaf_rows(n_rows)}
         return Recipe(all_families()["lightgbm"], params, _MOST_ROWS)
 
     def time_gap(self, times: Array) -> Gap | None:

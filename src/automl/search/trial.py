@@ -44,6 +44,7 @@ class Trial:
     waiting: list[int] = field(default_factory=list)  # folds that may start
     held: list[int] = field(default_factory=list)  # folds that wait for that comparison
     fits: dict[int, Fitted] = field(default_factory=dict)
+    gate_loss: float | None = None  # once the first folds have been compared with the rival's
 
     def record(
         self,
@@ -128,7 +129,7 @@ class Folds:
             approximate=recipe.approximate,
             scores=scores,
             smooth_loss=float(self.judge.row_losses(scores).mean()),
-            gate_loss=self.gate_loss(trial),
+            gate_loss=self.gate_loss(trial) if trial.gate_loss is None else trial.gate_loss,
             scale=scale,
             shift=shift,
             details=fits[0].details,

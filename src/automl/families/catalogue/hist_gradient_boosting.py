@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.boosting import (
+    BOOSTER_ABILITIES,
     BoostedTrees,
     Patience,
     generated_space,
@@ -13,6 +14,8 @@ from automl.families.boosting import (
     library_settings,
     rate_for,
     round_seconds,
+    usual_leaf_rows,
+    usual_leaves,
 )
 from automl.families.distributions import between, log_between, whole
 from automl.families.family import Family, Space, Start, Workload
@@ -82,8 +85,8 @@ def _export(fitted: tuple[Any, Patience], job: Job) -> BoostedTrees:
 def _starts(work: Workload) -> list[Start]:
     params = {
         "learning_rate": rate_for(work, _SLOWNESS * round_seconds(work)),
-        "max_leaf_nodes": int(np.clip(work.rows**0.5 / 3, 8, 63)),
-        "min_samples_leaf": int(np.clip(work.rows // 60, 1, 20)),
+        "max_leaf_nodes": min(63, usual_leaves(work)),
+        "min_samples_leaf": usual_leaf_rows(work.rows),
         "max_features": 0.5,
         "l2_regularization": 1.0,
     }
@@ -106,9 +109,7 @@ FAMILIES = [
     Family(
         name="hist_gradient_boosting",
         title="Histogram gradient boosting",
-        abilities=frozenset(
-            {"missing", "weights", "monotone", "nonlinear", "large", "probabilities", "clock"}
-        ),
+        abilities=BOOSTER_ABILITIES - {"counts"},
         complexity="nBp",
         view=TREES,
         fit=_fit,

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
     TWEEDIE_POWER,
@@ -14,6 +12,7 @@ from automl.families.boosting import (
     library_settings,
     rate_for,
     round_seconds,
+    usual_leaf_rows,
     usual_leaves,
 )
 from automl.families.distributions import between, log_between, one_of, whole
@@ -63,7 +62,7 @@ def _fit(job: Job) -> tuple[Any, Patience]:
 
 
 def _starts(work: Workload) -> list[Start]:
-    leaves, least = usual_leaves(work), int(np.clip(work.rows // 60, 1, 20))
+    leaves, least = usual_leaves(work), usual_leaf_rows(work.rows)
     plain = {
         "learning_rate": rate_for(work, round_seconds(work)),
         "num_leaves": leaves,
