@@ -111,6 +111,24 @@ class Options:
             "number",
         ),
     )
+    cluster: Any = _option(
+        None,
+        Spec(
+            "The address of a Dask scheduler whose workers do the training.",
+            "an address such as tcp://10.0.0.5:8786, or a distributed.Client",
+            lambda value: isinstance(value, str) or hasattr(value, "scheduler_info"),
+            "text",
+        ),
+    )
+    max_latency_ms: float | None = _option(
+        None,
+        Spec(
+            "The most milliseconds that predicting one row may take, on this machine.",
+            "a positive number of milliseconds",
+            lambda value: isinstance(value, Real) and 0 < float(value) < math.inf,
+            "number",
+        ),
+    )
     random_state: int | None = _option(
         0,
         Spec(

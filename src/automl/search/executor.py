@@ -14,10 +14,11 @@ import joblib
 from loky import BrokenProcessPool
 
 from automl.core.errors import AutoMLError
+from automl.core.options import Options
 from automl.search.clock import Clock
 from automl.search.problem import Problem
 from automl.search.unit import Fitted, Unit
-from automl.search.workers import Worker, hire, problem_files, release
+from automl.search.workers import Worker, hire, problem_files, release, worker_count
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.3  # past a unit's `latest`, for scoring and for sending the result
@@ -129,3 +130,7 @@ class Executor:
     def _replace(self, position: int) -> None:
         self._workers[position].kill()
         self._workers[position] = Worker()
+
+
+def executor_for(options: Options) -> Executor:
+    return Executor(worker_count(options.n_jobs))

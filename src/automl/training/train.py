@@ -10,9 +10,8 @@ from automl.core.progress import log
 from automl.runtime.model import Model
 from automl.runtime.profile import profile_of
 from automl.search.clock import Clock
-from automl.search.executor import Executor
+from automl.search.executor import executor_for
 from automl.search.journal import Journal
-from automl.search.workers import worker_count
 from automl.training.finishing import finish
 from automl.training.plan import Inputs, make_plan
 from automl.training.recording import record_of, sample_of
@@ -26,7 +25,7 @@ def train(read: Callable[[], Inputs], options: Options) -> Model:
     check_options(options)
     clock, journal = Clock(options.time_budget), Journal(options.journal)
     # One thread here too: the cores are the workers', and sums then round alike on any machine.
-    with Executor(worker_count(options.n_jobs)) as executor, threadpool_limits(1):
+    with executor_for(options) as executor, threadpool_limits(1):
         plan = make_plan(read(), options)
         dataset = plan.problem.dataset
         findings = _announced(dataset.findings)
