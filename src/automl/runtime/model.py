@@ -1,7 +1,5 @@
 """All that a fit leaves behind, and the predictions that it gives for a user's frame."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -11,19 +9,12 @@ from automl.core.metrics import Predictions, all_scores, decide
 from automl.core.plain import plain
 from automl.data.schema import Parsed
 from automl.data.table import Table
+from automl.runtime.evaluation import Evaluation
 from automl.runtime.predictor import Predictor
 from automl.runtime.profile import Profile
 from automl.runtime.record import Record
 
 _RELIANCE = 0.05  # of the scores' spread: a column whose loss moves them this much is relied on
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    n_rows: int
-    n_scored: int  # rows with a label that the model knows
-    scores: dict[str, float]
-    drift: dict[str, float]  # by column, most drifted first
 
 
 @plain("model")

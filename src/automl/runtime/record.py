@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from automl.core.arrays import Array
 from automl.core.findings import Finding
 from automl.core.plain import plain
+from automl.runtime.decisions import Coverage, Protected, Threshold
+from automl.runtime.evaluation import Evaluation
+from automl.runtime.holdout import Holdout as Holdout
 
 Origin = Literal["portfolio", "grid", "random", "tuned", "safety_net"]
 Status = Literal["done", "pruned", "failed", "timed_out", "skipped"]
@@ -74,15 +76,6 @@ class Estimate:
     higher_is_better: bool
 
 
-@plain("holdout")
-class Holdout:
-    """Predictions for (a sample of) the rows, each by models that did not train on it."""
-
-    truth: Array
-    values: Array
-    weights: Array
-
-
 @plain("record")
 class Record:
     options: dict[str, Any]  # those that differ from the defaults
@@ -95,10 +88,15 @@ class Record:
     winner: str  # the name of the best single trial
     estimate: Estimate
     scores: dict[str, float]  # every metric, out of fold
-    holdout: Holdout
+    holdout: Holdout  # (a sample of) the validated rows, out of fold
     seconds: float
     stopped_because: str
     details: tuple[Any, ...] = ()  # what families and diagnostics add to the report
+    examples: Holdout | None = None  # fewer rows, out of fold too, with their cells
+    coverage: tuple[Coverage, ...] = ()  # of intervals or sets, at claims of 80%, 90% and 95%
+    threshold: Threshold | None = None
+    protected: tuple[Protected, ...] = ()
+    test: Evaluation | None = None  # of a holdout that the fit never saw
 
     def leaderboard(self) -> pd.DataFrame:
         """Finished trials first, best first."""
