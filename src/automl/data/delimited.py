@@ -2,12 +2,15 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from statistics import mode
+from typing import BinaryIO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
@@ -15,53 +18,53 @@ from pyarrow import csv as arrow_csv
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.limits import MAX_CELL_LENGTH
-from automl.data.dialect import (
-    NO_SEPARATOR,
-    after_lines,
-    find_separator,
-    mend_quotes,
-    records,
-    split_lines,
-    to_utf8,
-)
+from automl.data.blocks import LONGEST_ROW, Block, count_lines, whole_records
+from automl.data.decoding import read_utf8
+from automl.data.dialect import NO_SEPARATOR, find_separator, find_unwrapping, records
 from automl.data.header import NOTE, Row, filled, find_header, first_rows
-from automl.data.sheet import Sheet, check_width, count_rows, tidy
+from automl.data.sheet import Request, check_width, count_rows, tidy
+
+HEAD_BYTES = 2**20  # the first chunk has this much at least, to tell the table's shape by
+_PIECE_BYTES = 2**23
 
 
-def read_delimited(data: bytes, expected: Collection[str], keep_blank_rows: bool) -> Sheet:
-    text, encoding = to_utf8(data)
-    sheet = _read_text(text, expected, keep_blank_rows)
-    findings = (*_odd_encoding(text, encoding), *sheet.findings)
-    if sheet.frame.shape[1] == 1 and expected:
-        lines = [*sheet.frame.columns, *sheet.frame.iloc[:, 0].dropna().tolist()]
-        if table := split_lines(lines, expected):
-            sheet = _read_text(table, expected, keep_blank_rows)
-            findings += sheet.findings
-    return Sheet(sheet.frame, findings)
+def read_delimited(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:
+    piece_bytes = min(request.chunk_bytes or _PIECE_BYTES, _PIECE_BYTES)
+    frames = _read_text(read_utf8(content, piece_bytes, request.findings), request)
+    first = next(frames)
+    names, frames = list(first.columns), chain([first], frames)
+    if len(names) == 1 and request.expected:
+        top_lines = [*names, *first.iloc[:, 0].dropna().iloc[:20]]
+        if unwrap := find_unwrapping(top_lines, request.expected):
+            runs = chain([names], (frame[names[0]].dropna().tolist() for frame in frames))
+            texts = ("".join(f"{unwrap(line)}\n" for line in run).encode() for run in runs)
+            return _read_text(texts, request)
+    return frames
 
 
-def _odd_encoding(text: bytes, encoding: str) -> Iterator[Finding]:
-    """A few accents can pass for another script, so show what was made of them."""
-    is_usual = re.match("ascii|utf|.*1252", encoding, re.IGNORECASE)
-    if not is_usual and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", text.decode())):
-        said = f"Read as {encoding}, which gives {word[0]!r}. If that is garbled, save as UTF-8."
-        yield Finding("encoding", said)
-
-
-def _read_text(text: bytes, expected: Collection[str], keep_blank_rows: bool) -> Sheet:
+def _read_text(pieces: Iterator[bytes], request: Request) -> Iterator[pd.DataFrame]:
     with _cells_up_to(MAX_CELL_LENGTH):
-        separator, text = find_separator(text, expected)
-        layout = _find_layout(mend_quotes(text, separator), separator, expected)
-        # With one column, an empty line is how a spreadsheet writes a missing value.
-        table, findings = _read_body(layout, keep_empty_lines=keep_blank_rows and layout.width == 1)
-    sheet = tidy(layout.top, table.to_pandas(), keep_blank_rows)
-    sheet.frame.attrs["separator"] = "" if separator == NO_SEPARATOR else separator
-    return Sheet(sheet.frame, (*sheet.findings, *findings))
+        separator, head = find_separator(_head(pieces), request.expected)
+        blocks = whole_records(chain([head], pieces), separator, request.chunk_bytes)
+        first = next(blocks, Block(b""))
+        layout = _find_layout(first, separator, request.expected)
+    blocks = chain([first.after_lines(layout.top_lines)], blocks)
+    for frame in tidy(layout.top, _bodies(layout, blocks, request), request):
+        frame.attrs["separator"] = "" if separator == NO_SEPARATOR else separator
+        yield frame
+
+
+def _head(pieces: Iterator[bytes]) -> bytes:
+    head = b""
+    for piece in pieces:
+        head += piece
+        if len(head) > LONGEST_ROW or (len(head) >= HEAD_BYTES and count_lines(head) >= 20):
+            break
+    return head
 
 
 @dataclass(frozen=True)
 class _Layout:
-    text: bytes
     separator: str
     top: list[Row]  # any titles, and then the header
     top_lines: int
@@ -70,10 +73,10 @@ class _Layout:
     def overflows(self, row: Row) -> bool:
         return bool(filled(row[len(self.top[-1]) :])) and not NOTE.match(row[0])
 
-    def fault(self) -> DataError:
+    def fault(self, block: Block) -> DataError:
         """Describe the first row at fault. Arrow counts rows, and people need the line."""
-        for line, row in _numbered(self.text, self.separator):
-            if line > self.top_lines and self.overflows(row):
+        for line, row in _numbered(block, self.separator):
+            if self.overflows(row):
                 return DataError(
                     f"line {line:,} has {len(row):,} cells, but the header has "
                     f"{len(self.top[-1]):,}: {self.separator.join(row)[:80]!r}. Put quotes round "
@@ -91,13 +94,13 @@ def _cells_up_to(length: int) -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _numbered(text: bytes, separator: str) -> Iterator[tuple[int, Row]]:
+def _numbered(block: Block, separator: str) -> Iterator[tuple[int, Row]]:
     """Each row, with the line that it starts on."""
-    reader, line = records(text, separator), 1
+    reader, line = records(block.text, separator), block.line
     try:
         for row in reader:
             yield line, row
-            line = reader.line_num + 1
+            line = block.line + reader.line_num
     except csv.Error as error:
         raise DataError(
             f"line {line:,} has a cell longer than the limit of {MAX_CELL_LENGTH:,} characters. "
@@ -105,8 +108,8 @@ def _numbered(text: bytes, separator: str) -> Iterator[tuple[int, Row]]:
         ) from error
 
 
-def _find_layout(text: bytes, separator: str, expected: Collection[str]) -> _Layout:
-    rows = first_rows(row for _, row in _numbered(text, separator))
+def _find_layout(block: Block, separator: str, expected: Collection[str]) -> _Layout:
+    rows, text = first_rows(row for _, row in _numbered(block, separator)), block.text
     if not any(map(filled, rows)):
         raise DataError("it has no column names and no values.")
     at = find_header(rows, expected)
@@ -118,17 +121,37 @@ def _find_layout(text: bytes, separator: str, expected: Collection[str]) -> _Lay
     is_one_short = {len(row) for row in rows[1:] if row} == {len(rows[0]) + 1}
     if is_one_short and re.match(rb'"[^\r\n]*"\r?\n"', text) and any(r[-1] for r in rows[1:] if r):
         top[0].insert(0, "")
-    return _Layout(text, separator, top, reader.line_num, max(width, len(top[-1])))
+    return _Layout(separator, top, reader.line_num, max(width, len(top[-1])))
 
 
-def _read_body(layout: _Layout, keep_empty_lines: bool) -> tuple[pa.Table, list[Finding]]:
-    table, uneven = _parse(layout, keep_empty_lines)
+def _bodies(layout: _Layout, blocks: Iterable[Block], request: Request) -> Iterator[pd.DataFrame]:
+    # With one column, an empty line is how a spreadsheet writes a missing value.
+    keep_empty_lines = request.keep_blank_rows and layout.width == 1
+    n_short, example = 0, ""
+    for block in blocks:
+        with _cells_up_to(MAX_CELL_LENGTH):
+            table, short = _read_block(layout, block, keep_empty_lines)
+        n_short, example = n_short + len(short), example or next(iter(short), "")
+        yield table.to_pandas(use_threads=False)
+    if n_short:
+        said = (
+            f"The last cells are absent from {count_rows(n_short)}, and count as missing. "
+            f"The first such row is {example[:60]!r}."
+        )
+        request.findings.append(Finding("short_rows", said))
+
+
+def _read_block(
+    layout: _Layout, block: Block, keep_empty_lines: bool
+) -> tuple[pa.Table, list[str]]:
+    """The rows, and the text of those that were short of cells."""
+    table, uneven = _parse(layout, block, keep_empty_lines)
     beyond_header = table.columns[len(layout.top[-1]) :]
     if any(_longest(pc.utf8_trim_whitespace(column)) for column in beyond_header) or any(
         column.nbytes > MAX_CELL_LENGTH and _is_too_long(column) for column in table.columns
     ):
-        raise layout.fault()
-    return _put_back(layout, table, uneven) if uneven else (table, [])
+        raise layout.fault(block)
+    return _put_back(layout, block, table, uneven) if uneven else (table, [])
 
 
 def _longest(column: pa.ChunkedArray) -> int:
@@ -143,12 +166,13 @@ def _is_too_long(column: pa.ChunkedArray) -> bool:
     )
 
 
-def _parse(layout: _Layout, keep_empty_lines: bool) -> tuple[pa.Table, dict[int, str]]:
+def _parse(
+    layout: _Layout, block: Block, keep_empty_lines: bool
+) -> tuple[pa.Table, dict[int, str]]:
     """The rows of the right width, and the text of the others by their position among all."""
     schema = pa.schema((str(position), pa.large_string()) for position in range(layout.width))
-    body = pa.py_buffer(layout.text)[after_lines(layout.text, layout.top_lines) :]
     uneven: dict[int, str] = {}
-    if not body.size:
+    if not block.text:
         return schema.empty_table(), uneven
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -157,15 +181,15 @@ def _parse(layout: _Layout, keep_empty_lines: bool) -> tuple[pa.Table, dict[int,
 
     def parse(is_even: bool) -> pa.Table:
         return arrow_csv.read_csv(
-            pa.BufferReader(body),
+            pa.BufferReader(block.text),
             arrow_csv.ReadOptions(
                 column_names=schema.names,
                 use_threads=is_even,  # only one thread knows each row's number
-                block_size=max(2**22 if is_even else 2**25, 2**11 * layout.width),
+                block_size=max(2**22 if is_even else LONGEST_ROW, 2**11 * layout.width),
             ),
             arrow_csv.ParseOptions(
                 delimiter=layout.separator,
-                newlines_in_values=b'"' in layout.text,
+                newlines_in_values=b'"' in block.text,
                 ignore_empty_lines=not keep_empty_lines,
                 invalid_row_handler=None if is_even else set_aside,
             ),
@@ -177,12 +201,12 @@ def _parse(layout: _Layout, keep_empty_lines: bool) -> tuple[pa.Table, dict[int,
     for is_even in (True, False):
         with suppress(pa.ArrowInvalid):
             return parse(is_even), uneven
-    raise layout.fault()
+    raise layout.fault(block)
 
 
 def _put_back(
-    layout: _Layout, table: pa.Table, uneven: dict[int, str]
-) -> tuple[pa.Table, list[Finding]]:
+    layout: _Layout, block: Block, table: pa.Table, uneven: dict[int, str]
+) -> tuple[pa.Table, list[str]]:
     """Pad or trim the uneven rows, and return them to their places."""
     mended: dict[int, Row] = {}
     short: list[str] = []
@@ -190,9 +214,9 @@ def _put_back(
         try:
             row = next(csv.reader([text], delimiter=layout.separator))
         except csv.Error as error:
-            raise layout.fault() from error
+            raise layout.fault(block) from error
         if layout.overflows(row):
-            raise layout.fault()
+            raise layout.fault(block)
         if NOTE.match(text):
             row = [text]  # its separators are punctuation
         elif 1 < len(row) < len(filled(layout.top[-1])) and filled(row):
@@ -206,10 +230,4 @@ def _put_back(
         order = np.argsort(np.concatenate([even, list(mended)]), kind="stable")
         table = pa.concat_tables([table, pa.table(columns, schema=table.schema)])
         table = table if min(mended) > even.max(initial=-1) else table.take(order)
-    if not short:
-        return table, []
-    said = (
-        f"The last cells are absent from {count_rows(len(short))}, and count as missing. "
-        f"The first such row is {short[0][:60]!r}."
-    )
-    return table, [Finding("short_rows", said)]
+    return table, short

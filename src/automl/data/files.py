@@ -1,18 +1,19 @@
-"""From a file to a frame. The content decides how a file is read, never its name."""
+"""From a file to frames. The content decides how a file is read, never its name."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-import pyarrow as pa
+import pandas as pd
 
 from automl.core.errors import DataError, FileError
+from automl.core.limits import MAX_UNPACKED_BYTES
 from automl.data.delimited import read_delimited
-from automl.data.sheet import Sheet, check_width, named
-from automl.data.unpacking import ZIP, check_size, read_bytes
-from automl.data.workbook import read_workbook
+from automl.data.sheet import Request, Sheet
+from automl.data.unpacking import ZIP, open_content, seekable
 
-__all__ = ["Sheet", "read_table"]
+__all__ = ["Sheet", "read_in_chunks", "read_table"]
 
+CHUNK_BYTES = 2**22
 _PARQUET = b"PAR1\x15"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -26,37 +27,53 @@ def read_table(
     `keep_blank_rows` keeps rows of empty cells above the last record, so that results line up
     with the file. Cells of delimited text come back as text, exactly as written.
     """
-    path = os.fspath(source)
+    (sheet,) = _sheets(os.fspath(source), Request(expected, keep_blank_rows, chunk_bytes=None))
+    return sheet
+
+
+def read_in_chunks(
+    source: str | os.PathLike[str],
+    *,
+    expected: Collection[str] = (),
+    keep_blank_rows: bool = False,
+    chunk_bytes: int = CHUNK_BYTES,
+) -> Iterator[Sheet]:
+    """The rows that `read_table` gives, in order and in constant memory, from a file of any size.
+
+    There is at least one chunk, none is empty, and each counts its rows from 0. The findings
+    describe the whole file, so they come with the last chunk. A column with no name appears
+    with the first chunk that has a value for it, and stays.
+    """
+    return _sheets(os.fspath(source), Request(expected, keep_blank_rows, chunk_bytes))
+
+
+def _sheets(path: str, request: Request) -> Iterator[Sheet]:
     try:
-        data = read_bytes(path)
-        if not data:
-            raise DataError("it is empty.")
-        if data.startswith(_PARQUET):
-            return _read_parquet(data)
-        read = read_workbook if data.startswith((ZIP, _OLD_EXCEL)) else read_delimited
-        return read(data, expected, keep_blank_rows)
+        frames = _frames(path, request)
+        frame = next(frames)
+        for following in frames:
+            yield Sheet(frame, ())
+            frame = following
+        yield Sheet(frame, tuple(request.findings))
     except (DataError, FileError) as error:
         name = "standard input" if path == "-" else path
         raise type(error)(f"Cannot read {name}: {error}") from error.__cause__
 
 
-def _read_parquet(data: bytes) -> Sheet:
-    from pyarrow import parquet  # a slow import, which most runs do not need
+def _frames(path: str, request: Request) -> Iterator[pd.DataFrame]:
+    with open_content(path, None if request.chunk_bytes else MAX_UNPACKED_BYTES) as content:
+        start = content.peek(len(_PARQUET))
+        if not start:
+            raise DataError("it is empty.")
+        # Most runs need neither of these readers, which are slow to import.
+        if start.startswith(_PARQUET):
+            from automl.data.parquet import read_parquet
 
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
-        about = file.metadata
-        check_width(about.num_columns)
-        stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        # A constant column is stored in a few bytes, however long it is.
-        check_size(max(stored, 4 * about.num_rows * about.num_columns))
-        frame = file.read().to_pandas(date_as_object=False)
-    except (pa.ArrowException, OSError) as error:
-        raise FileError(
-            f"the Parquet file is cut short or damaged ({error}). Copy or write it again."
-        ) from error
-    if not len(frame):
-        raise DataError("it has no rows.")
-    if levels := [at for at, name in enumerate(frame.index.names) if name is not None]:
-        frame = frame.reset_index(levels, allow_duplicates=True)
-    return named(frame, [str(name) for name in frame.columns])
+            with seekable(content) as file:
+                yield from read_parquet(file, request)
+        elif start.startswith((ZIP, _OLD_EXCEL)):
+            from automl.data.workbook import read_workbook
+
+            yield read_workbook(content.read(), request)
+        else:
+            yield from read_delimited(content, request)

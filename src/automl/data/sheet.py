@@ -1,8 +1,10 @@
 """From the cells under a header to a table: names for its columns, and only its real rows."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -35,6 +37,16 @@ class Sheet:
     findings: tuple[Finding, ...]
 
 
+@dataclass(frozen=True)
+class Request:
+    """What a reader is asked for, and what it has found so far."""
+
+    expected: Collection[str]
+    keep_blank_rows: bool
+    chunk_bytes: int | None  # None asks for the whole table at once
+    findings: list[Finding] = field(default_factory=list)
+
+
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(
@@ -43,66 +55,133 @@ def check_width(columns: int) -> None:
         )
 
 
-def named(frame: pd.DataFrame, header: Row) -> Sheet:
+def named(frames: Iterable[pd.DataFrame], header: Row, request: Request) -> Iterator[pd.DataFrame]:
     """Give each column a name of its own, and leave out those with neither name nor content."""
     names = unique_names(header)
+    written = dict(zip(names, header, strict=True))
+    padding = [n for n, cell in written.items() if not cell.strip() and n not in request.expected]
+    for frame in frames:
+        frame = frame.set_axis(names, axis=1)
+        frame.index = pd.RangeIndex(len(frame))
+        padding = [name for name in padding if _is_blank(frame[name]).all()]
+        yield frame.drop(columns=padding) if padding else frame
     renamed = {
         name: cell.strip()
-        for name, cell in zip(names, header, strict=True)
-        if cell.strip() and [name] != unique_names([cell])
+        for name, cell in written.items()
+        if cell != name and cell.strip() and [name] != unique_names([cell])
     }
-    frame = frame.set_axis(names, axis=1)
-    frame.index = pd.RangeIndex(len(frame))
-    nameless = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
-    if padding := [name for name in nameless if _is_blank(frame[name]).all()]:
-        frame = frame.drop(columns=padding)
-    if not renamed:
-        return Sheet(frame, ())
-    text = (
-        f"More than one column is named {listing(dict.fromkeys(renamed.values()))}. "
-        f"All are kept, and the later ones are called {listing(renamed)}."
-    )
-    return Sheet(frame, (Finding("duplicate_names", text, tuple(renamed)),))
+    if renamed:
+        text = (
+            f"More than one column is named {listing(dict.fromkeys(renamed.values()))}. "
+            f"All are kept, and the later ones are called {listing(renamed)}."
+        )
+        request.findings.append(Finding("duplicate_names", text, tuple(renamed)))
 
 
-def tidy(top: Sequence[Row], body: pd.DataFrame, keep_blank_rows: bool) -> Sheet:
-    """The table in `body`, which lies under the rows `top`: any titles, and then the header."""
+def tidy(
+    top: Sequence[Row], bodies: Iterable[pd.DataFrame], request: Request
+) -> Iterator[pd.DataFrame]:
+    """The table in `bodies`, which lie under the rows `top`: any titles, and then the header."""
     *titles, header = top
-    header = [*header, *[""] * (body.shape[1] - len(header))]
-    findings = list(left_out("title_rows", "above the header", list(filter(filled, titles))))
-
-    lone = _rows_where(body, range(1, len(header)), lambda cells, _: _is_blank(cells))
-    blank = lone[_is_blank(body.iloc[:, 0].iloc[lone])]
-    kept = np.ones(len(body), dtype=bool)
-    kept[blank] = False
-    for topic, reason, positions in _strays(header, body, lone, np.flatnonzero(kept)):
-        findings += left_out(topic, reason, _cells(body, positions[kept[positions]]))
-        kept[positions] = False
-    if not kept.any():
-        raise DataError(f"it has no rows under the column names {listing(filled(header))}.")
-    if keep_blank_rows:
-        kept[blank[blank < np.flatnonzero(kept)[-1]]] = True
-    if empty := int((~kept[blank]).sum()):
-        findings.append(Finding("empty_rows", f"Left out {count_rows(empty)} with no values."))
-
-    sheet = named(body if kept.all() else body[kept], header)
-    return Sheet(sheet.frame, (*findings, *sheet.findings))
-
-
-def left_out(topic: str, reason: str, rows: Sequence[Row]) -> Iterator[Finding]:
-    if rows:
-        shown = [", ".join(filled(row))[:60] for row in rows]
-        yield Finding(topic, f"Left out {count_rows(len(rows))} {reason}: {listing(shown, 3)}.")
+    parts = _with_ends(map(_Part.of, bodies))
+    first = next(parts)
+    header = [*header, *[""] * (first[0].body.shape[1] - len(header))]
+    parts = chain([first], parts)
+    yield from named(_records(titles, header, parts, request), header, request)
 
 
 def count_rows(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 
+@dataclass(frozen=True)
+class _Part:
+    body: pd.DataFrame
+    is_lone: Array  # nothing past the first cell
+    is_blank: Array
+
+    @staticmethod
+    def of(body: pd.DataFrame) -> "_Part":
+        lone = _rows_where(body, range(1, body.shape[1]), lambda cells, _: _is_blank(cells))
+        is_lone, is_blank = np.zeros((2, len(body)), dtype=bool)
+        if len(lone):
+            is_lone[lone], is_blank[lone] = True, _is_blank(body.iloc[:, 0].iloc[lone])
+        return _Part(body, is_lone, is_blank)
+
+    @staticmethod
+    def joined(parts: Sequence["_Part"]) -> "_Part":
+        if len(parts) == 1:
+            return parts[0]
+        return _Part(
+            pd.concat([part.body for part in parts], ignore_index=True),
+            np.concatenate([part.is_lone for part in parts]),
+            np.concatenate([part.is_blank for part in parts]),
+        )
+
+
+def _with_ends(parts: Iterable[_Part]) -> Iterator[tuple[_Part, bool]]:
+    """Each part and whether it is the last, joined so that the last holds all of any footer."""
+    ready: list[_Part] = []
+    behind: list[_Part] = []
+    for part in parts:
+        behind.append(part)
+        if sum(np.count_nonzero(~each.is_blank) for each in behind) >= _GLANCE:
+            if ready:
+                yield _Part.joined(ready), False
+            ready, behind = behind, []
+    yield _Part.joined(ready + behind), True
+
+
+class _LeftOut:
+    """The rows that are not records, counted by kind."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._shown: dict[tuple[str, str], list[str]] = {}
+
+    def add(self, topic: str, reason: str, rows: Sequence[Row]) -> None:
+        if rows:
+            self._counts[topic, reason] += len(rows)
+            shown = self._shown.setdefault((topic, reason), [])
+            shown += [", ".join(filled(row))[:60] for row in rows[: 3 - len(shown)]]
+
+    def findings(self) -> Iterator[Finding]:
+        for (topic, reason), count in self._counts.items():
+            shown = listing(self._shown[topic, reason])
+            rest = f" and {count - 3:,} more" if count > 3 else ""
+            yield Finding(topic, f"Left out {count_rows(count)} {reason}: {shown}{rest}.")
+
+
+def _records(
+    titles: Sequence[Row], header: Row, parts: Iterable[tuple[_Part, bool]], request: Request
+) -> Iterator[pd.DataFrame]:
+    left_out, n_records, n_empty = _LeftOut(), 0, 0
+    left_out.add("title_rows", "above the header", list(filter(filled, titles)))
+    for at, (part, is_last) in enumerate(parts):
+        kept = ~part.is_blank
+        for topic, reason, positions in _strays(header, part, at == 0, is_last):
+            left_out.add(topic, reason, _cells(part.body, positions[kept[positions]]))
+            kept[positions] = False
+        n_records += np.count_nonzero(kept)
+        if request.keep_blank_rows:
+            end = np.flatnonzero(kept).max(initial=0) if is_last else len(kept)
+            kept[:end] |= part.is_blank[:end]
+        n_empty += np.count_nonzero(part.is_blank & ~kept)
+        if kept.any():
+            yield part.body if kept.all() else part.body[kept]
+    if not n_records:
+        raise DataError(f"it has no rows under the column names {listing(filled(header))}.")
+    request.findings.extend(left_out.findings())
+    if n_empty:
+        text = f"Left out {count_rows(int(n_empty))} with no values."
+        request.findings.append(Finding("empty_rows", text))
+
+
 def _strays(
-    header: Row, body: pd.DataFrame, lone: Array, used: Array
+    header: Row, part: _Part, is_first: bool, is_last: bool
 ) -> Iterator[tuple[str, str, Array]]:
-    """The rows that are not records, by kind. `lone` rows have nothing past their first cell."""
+    """The rows that are not records, by kind."""
+    body, used = part.body, np.flatnonzero(~part.is_blank)
     if len(filled(header)) < 2 or not len(used):
         return  # with no other column to go by, any line may be a value
     if not all(map(is_value, filled(header))):
@@ -113,18 +192,20 @@ def _strays(
             lambda cells, at: _text(cells).str.strip(' \ufeff"') == header[at].strip(' "'),
         )
         yield "repeated_header", "repeating the header", copies
-    first = body.iloc[:, 0]
-    is_comment = np.array([bool(NOTE.match(cell)) for cell in _text(first.iloc[lone])], bool)
-    yield "notes", "of notes", lone[is_comment]
-    if len(used) > 1 and _is_units(*_cells(body.iloc[:, :_GLANCE], used[:2])):
-        yield "units_row", "of units", used[:1]
-    top, bottom = (filled(_cells(body.iloc[:, :_GLANCE], used[[at]])[0]) for at in (0, -1))
-    if top and all(map(_RULE.fullmatch, top)):
-        yield "rule", "of dashes under the header", used[:1]
-    last = used[-_GLANCE:]
-    may_have_footer = last[-1] in lone or any(map(_TOTAL.fullmatch, bottom[:1]))
-    if may_have_footer and (footer := _footer_length(_cells(body, last), body)):
-        yield "footer", "of totals or notes under the table", last[-footer:]
+    if len(lone := used[part.is_lone[used]]):
+        is_comment = [bool(NOTE.match(cell)) for cell in _text(body.iloc[:, 0].iloc[lone])]
+        yield "notes", "of notes", lone[is_comment]
+    if is_first:
+        top, *below = _cells(body.iloc[:, :_GLANCE], used[:2])
+        if below and _is_units(top, *below):
+            yield "units_row", "of units", used[:1]
+        if filled(top) and all(map(_RULE.fullmatch, filled(top))):
+            yield "rule", "of dashes under the header", used[:1]
+    if is_last:
+        last, (bottom,) = used[-_GLANCE:], _cells(body.iloc[:, :_GLANCE], used[-1:])
+        may_have_footer = part.is_lone[last[-1]] or any(map(_TOTAL.fullmatch, filled(bottom)[:1]))
+        if may_have_footer and (footer := _footer_length(_cells(body, last), body)):
+            yield "footer", "of totals or notes under the table", last[-footer:]
 
 
 def _is_units(row: Row, below: Row) -> bool:

@@ -16,11 +16,12 @@ from python_calamine import (
 from automl.core.errors import DataError, FileError, listing
 from automl.core.findings import Finding
 from automl.data.header import Row, count_named, find_header, first_rows
-from automl.data.sheet import Sheet, check_width, tidy
+from automl.data.sheet import Request, check_width, tidy
 
 
-def read_workbook(data: bytes, expected: Collection[str], keep_blank_rows: bool) -> Sheet:
+def read_workbook(data: bytes, request: Request) -> pd.DataFrame:
     """Read the sheet whose header has the most `expected` names, and of those the largest."""
+    expected = request.expected
     pages = [(page, _top(page, expected)) for page in _visible_pages(data) if page.height]
     if not pages:
         raise DataError("every sheet of the workbook is empty or hidden.")
@@ -30,15 +31,14 @@ def read_workbook(data: bytes, expected: Collection[str], keep_blank_rows: bool)
     check_width(page.width)
     cells = [[_native(cell) for cell in row] for row in page.to_python()[len(top) :]]
     body = pd.DataFrame(cells, columns=range(len(top[-1])), dtype=object)
-    sheet = tidy(top, body, keep_blank_rows)
-    findings = sheet.findings
     if others := [other.name for other, _ in pages if other is not page]:
         text = (
             f"Read the sheet {page.name!r}, and not {listing(others)}. "
             "To use another, save it as a file of its own."
         )
-        findings = (Finding("other_sheets", text), *findings)
-    return Sheet(sheet.frame.infer_objects(), findings)
+        request.findings.append(Finding("other_sheets", text))
+    (frame,) = tidy(top, [body], request)
+    return frame.infer_objects()
 
 
 def _visible_pages(data: bytes) -> list[CalamineSheet]:
