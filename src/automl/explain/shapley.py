@@ -1,29 +1,33 @@
 """Interventional Shapley values of the whole predictor, over the user's own columns.
 
-A row is explained against each background row by swapping its cells in, one column at a time, in a
-random order and then in the reverse order. The steps add up to the prediction exactly, effects of
-up to two columns at once are shared exactly, and a column that the model ignores gets zero. Each
-background row is scored by one share of the fold models, which divides the cost by their number.
+The walks are fixed once per model, so a row's values do not depend on the rows beside it.
+docs/explanations.md has the method, and says when it is exact.
 """
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 
 import numpy as np
 
 from automl.core.arrays import Array
 from automl.data.table import Table
+from automl.explain.background import choose_background
+from automl.explain.design import MOST_EXACT_COLUMNS, every_walk, rounds_within, sampled_walks
+from automl.explain.memory import once_per_model
+from automl.explain.parts import Part
+from automl.explain.pilot import FULL, QUICK, Effort, pilot_of
+from automl.explain.walks import Walks
 from automl.runtime.model import Model
 from automl.runtime.predictor import in_threads
 from automl.runtime.words import Corpus
 
-N_BACKGROUND = 24
-_CELLS_AT_ONCE = 2_000_000
-_ROWS_AT_ONCE = 2048
-_EXPLAINED_AT_ONCE = 100
+_MOST_ROWS_A_PIECE = 128
+_LEAST_PIECES = 8
+_VALUES_A_PIECE = 2**20
+
+Route = tuple[Part, int, Walks]  # for one share of one part
 
 
 @dataclass(frozen=True)
@@ -34,77 +38,103 @@ class Attributions:
     unit: str
 
 
-def explain(model: Model, table: Table, n_background: int = N_BACKGROUND) -> Attributions:
-    predictor, n_columns = model.predictor, table.values.shape[1]
+@dataclass(frozen=True)
+class _Explainer:
+    background: Table
+    base: Array
+    routes: list[Route]
+    offsets: Array  # columns by outputs: the walks' mean over the background, which should be zero
+    doubts: Array  # by column: the variance that comes of leaving background rows out
+
+
+def explain(model: Model, table: Table, effort: Effort = FULL) -> Attributions:
+    predictor, explainer = model.predictor, _explainer_of(model, effort)
     corpus = Corpus(tuple(dict.fromkeys(table.texts + model.sample.texts)))
     corpus.prepare()
-    n_shares = predictor.n_shares
-    per_share = max(1, n_background // n_shares)
-    backgrounds = np.resize(model.sample.values, (n_shares, per_share, n_columns))
 
-    def over_share(piece: tuple[int, int]) -> Array:
-        first, share = piece
-        rows = table.values[first : first + _EXPLAINED_AT_ONCE]
-        totals = np.zeros((len(rows), n_columns, len(predictor.bias)))
-        for term, (number, background) in product(
-            predictor.terms(share), enumerate(backgrounds[share])
-        ):
-            order = np.random.default_rng([share, number]).permutation(term.view.columns)
-            for direction in (order, order[::-1]):
-                _add_walk(totals, partial(term, corpus=corpus), rows, background, direction)
-        return totals / (2 * n_shares * per_share)
+    def settled(rows: Array) -> Array:
+        values = _walked(explainer.routes, corpus, rows) - explainer.offsets
+        gaps = predictor.score_values(rows, corpus) - explainer.base - values.sum(axis=1)
+        return values + gaps[:, None] * _shares_of_gap(explainer.doubts, values)
 
-    values = np.zeros((len(table), n_columns, len(predictor.bias)))
-    pieces = list(product(range(0, len(table), _EXPLAINED_AT_ONCE), range(n_shares)))
-    for (first, _), part in zip(pieces, in_threads(over_share, pieces), strict=True):
-        values[first : first + len(part)] += part
-    starts = [predictor.score_values(rows, corpus, share) for share, rows in enumerate(backgrounds)]
-    base, link, target = np.mean(starts, axis=(0, 1)), predictor.link, predictor.target
+    values, base = _in_pieces(settled, table.values, len(explainer.base)), explainer.base
+    link, target = predictor.link, predictor.target
     if link.task == "regression":
         unit = f"log(1 + {target.name})" if link.logarithmic else target.name
-        return Attributions(table, values * link.scale, base * link.scale + link.centre, unit)
+        values *= link.scale
+        return Attributions(table, values, base * link.scale + link.centre, unit)
     unit = f"log-odds of {target.labels[1]!r}" if link.task == "binary" else "log-probability"
     return Attributions(table, values, base, unit)
 
 
-def _add_walk(
-    totals: Array, score: Callable[[Array], Array], rows: Array, background: Array, order: Array
-) -> None:
-    """Add what each swap changes on the way from the background row to each of the rows."""
-    cells, start = rows[:, order], background[order]
-    differs = (cells != start) & ~(np.isnan(cells) & np.isnan(start))
-    row_of, step_of = np.nonzero(differs)  # only these swaps can change anything
-    if not len(row_of):
-        return
-    turn = np.full(rows.shape[1], len(order))
-    turn[order] = np.arange(len(order))
-    size = int(np.clip(_CELLS_AT_ONCE // rows.shape[1], 1, _ROWS_AT_ONCE))
-    row_of, step_of = np.append(0, row_of), np.append(-1, step_of)  # first, the background itself
-    batches = (slice(first, first + size) for first in range(0, len(row_of), size))
-    mixed = (np.where(turn <= step_of[b, None], rows[row_of[b]], background) for b in batches)
-    scores = np.vstack([score(batch) for batch in mixed])
-    follows_own_row = (row_of[1:] == row_of[:-1])[:, None]
-    before = np.where(follows_own_row, scores[:-1], scores[0])
-    totals[row_of[1:], order[step_of[1:]]] += scores[1:] - before
+def background_of(model: Model) -> Table:
+    """The stored rows that `explain` compares a row with."""
+    return _explainer_of(model, FULL).background
 
 
 def explain_sample(model: Model, seconds: float) -> Attributions:
     """As many of the stored training rows as the time allows, against a small background."""
-    sample, n_background = model.sample, 12
-    # The first rows are the background, so the examples come from the end.
-    rows, n_trial = sample.values[::-1], 4
-    model.predictor.scores(Table(rows[:1], sample.texts))  # loads whatever is loaded lazily
+    sample, deadline, n_trial = model.sample, time.monotonic() + seconds, 4
+    _explainer_of(model, QUICK)
     parts: list[Attributions] = []
-    deadline, n_done, n_next = time.monotonic() + seconds, 0, n_trial
-    while n_next >= n_trial and n_done < len(rows):
+    n_done, n_next = 0, n_trial
+    while n_next >= n_trial and n_done < len(sample):
         started = time.monotonic()
-        parts.append(
-            explain(model, Table(rows[n_done : n_done + n_next], sample.texts), n_background)
-        )
+        rows = sample.values[n_done : n_done + n_next]
+        parts.append(explain(model, Table(rows, sample.texts), QUICK))
         n_done += n_next
         now = time.monotonic()
         n_next = int(n_next * (deadline - now) / max(now - started, 1e-3))
     values = np.concatenate([part.values for part in parts])
-    return Attributions(
-        Table(rows[: len(values)], sample.texts), values, parts[0].base, parts[0].unit
-    )
+    done = Table(sample.values[: len(values)], sample.texts)
+    return Attributions(done, values, parts[0].base, parts[0].unit)
+
+
+@once_per_model
+def _explainer_of(model: Model, effort: Effort) -> _Explainer:
+    predictor, pilot = model.predictor, pilot_of(model, effort)
+    n_shares = predictor.n_shares
+    per_pass = max(1, min(effort.n_background, len(pilot.rows)) // n_shares)
+    background = choose_background(pilot, per_pass * n_shares)
+    rounds = rounds_within(effort.per_row, pilot, n_shares, per_pass)
+    routes: list[Route] = []
+    for at, part in enumerate(pilot.parts):
+        if len(part.columns) <= MOST_EXACT_COLUMNS:
+            by_share, rounds[at] = every_walk(part, background), per_pass
+        else:
+            by_share = sampled_walks(part, background, rounds[at], seed=at)
+        routes += [(part, share, walks) for share, walks in enumerate(by_share)]
+    corpus = Corpus(model.sample.texts)
+    corpus.prepare()
+    base = predictor.score_values(background, corpus).mean(axis=0)
+    own = _in_pieces(partial(_walked, routes, corpus), background, len(base))
+    doubts = (pilot.tangles**2 * (1 / rounds.clip(1, per_pass) - 1 / per_pass)).sum(axis=0)
+    return _Explainer(Table(background, model.sample.texts), base, routes, own.mean(axis=0), doubts)
+
+
+def _walked(routes: list[Route], corpus: Corpus, rows: Array) -> Array:
+    values = np.zeros((*rows.shape, routes[0][0].n_outputs))
+    for part, share, walks in routes:
+        values += walks.effects(part.scorer(share, corpus), rows, part.n_outputs)
+    return values
+
+
+def _shares_of_gap(doubts: Array, values: Array) -> Array:
+    """What the walks leave unexplained goes to the least certain columns, never to an idle one."""
+    weights = doubts[:, None] + 1e-9 * np.abs(values)
+    totals = weights.sum(axis=1, keepdims=True)
+    return weights / np.where(totals > 0, totals, 1)
+
+
+def _in_pieces(work: Callable[[Array], Array], rows: Array, n_outputs: int) -> Array:
+    values = np.empty((*rows.shape, n_outputs))
+    most = min(_MOST_ROWS_A_PIECE, _VALUES_A_PIECE // (rows.shape[1] * n_outputs))
+    size = max(1, min(most, -(-len(rows) // _LEAST_PIECES)))
+
+    def fill(first: int) -> Array:
+        piece = slice(first, first + size)
+        values[piece] = work(np.ascontiguousarray(rows[piece], np.float64))
+        return values[piece]
+
+    in_threads(fill, range(0, len(rows), size))
+    return values
