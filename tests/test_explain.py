@@ -284,10 +284,7 @@ def test_reasons_on_a_log_scale_are_in_the_targets_units(prices):
 def test_reasons_for_classes_name_the_positive_or_the_predicted_one(grades):
     model, frame = grades
     said = reasons(model.model_, frame.head(2).assign(area=[31.5, 199], district="south"), 1)
-    if len(model.classes_) == 2:  # "yes" is the lower band
-        effects = ["'yes' more", "'yes' less"]
-    else:
-        effects = ["'c' more", "'b' more"]
+    effects = {2: ["'yes' more", "'yes' less"], 3: ["'c' more", "'b' more"]}[len(model.classes_)]
     assert said == [
         [f"area is 31.5, which makes {effects[0]} likely"],
         [f"area is 199, which makes {effects[1]} likely"],
