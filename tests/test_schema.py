@@ -399,7 +399,7 @@ def test_spellings_of_yes_and_no_are_two_levels():
 def test_texts_that_repeat_ignore_case():
     titles = [f"Head of the {a}{b} unit" for a in "abcdefghi" for b in "abcdefghi"]
     reading = read(file(a=titles + [title.upper() for title in titles]))
-    assert (reading.column.kind, len(reading.different)) == ("text", 81)
+    assert (reading.column.kind, reading.n_different) == ("text", 81)
 
 
 @pytest.mark.parametrize(

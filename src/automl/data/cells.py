@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from automl.core.arrays import Array
 
@@ -33,6 +34,8 @@ TRUTHS = dict.fromkeys(("true", "yes", "t", "y", "1"), True) | dict.fromkeys(
 # Zero-width spaces, direction marks and soft hyphens, which come with text pasted from the web.
 INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"))
 
+# How programs write a missing number or date.
+_USUAL_BLANKS = ["NA", "N/A", "n/a", "?", "null", "NULL", "NaN", "nan", "\\N", "#N/A"]
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|#")
 
@@ -58,7 +61,9 @@ def fold(text: str) -> str:
     >>> fold("New  YORK."), fold("12.0"), fold("007")
     ('new york', '12', '007')
     """
-    text = " ".join(unicodedata.normalize("NFKC", text).translate(INVISIBLE).casefold().split())
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFKC", text).translate(INVISIBLE)
+    text = " ".join(text.casefold().split())
     if text[-1:] == "0" and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
         return whole[1]
     return text.rstrip(".") or text
@@ -75,6 +80,8 @@ def name_words(name: str) -> list[str]:
 
 def distinct(cells: pd.Series) -> tuple[Array, list[Any]]:
     """Each row's position among the distinct cells, and those cells. The last is always None."""
+    if (coded := coded_text(cells)) is not None:
+        return coded[0], [*coded[1].to_pylist(), None]
     try:
         codes, values = cells.array.factorize()
     except (TypeError, pa.ArrowException):  # lists and dicts cannot be hashed
@@ -82,19 +89,58 @@ def distinct(cells: pd.Series) -> tuple[Array, list[Any]]:
     return np.where(codes < 0, len(values), codes), [*values.tolist(), None]
 
 
+def coded_text(cells: pd.Series) -> tuple[Array, Any] | None:
+    """As `distinct`, for text that Arrow holds, and without a Python string for each value."""
+    if not isinstance(cells.array, pd.arrays.ArrowExtensionArray):
+        return None
+    if (text := _arrow_cells(cells)) is None:
+        return None
+    if pa.types.is_dictionary(text.type):  # which may list values that no row has
+        text = _in_one_piece(text)
+        coded = text.indices.dictionary_encode()
+        values = text.dictionary.take(coded.dictionary)
+    else:
+        coded = _in_one_piece(text.dictionary_encode())
+        values = coded.dictionary
+    codes = coded.indices.fill_null(len(values)) if coded.null_count else coded.indices
+    return codes.to_numpy(), values
+
+
+def count_distinct(cells: pd.Series) -> int:
+    coded = coded_text(cells)
+    return len(distinct(cells)[1]) - 1 if coded is None else len(coded[1])
+
+
 def spread(cells: pd.Series, most: int = 200) -> list[Any]:
     """The distinct values among some cells taken from top to bottom, placeholders aside."""
-    present = np.flatnonzero(cells.notna().to_numpy())
+    present = np.flatnonzero(~np.asarray(cells.array.isna()))
     _, values = distinct(cells.iloc[present[:: 1 + len(present) // most]])
     return [value for value in values if fold(spell(value)) not in PLACEHOLDERS]
 
 
 def arrow_text(cells: pd.Series) -> Any:
     """The column as Arrow strings, or None if it holds anything but text."""
+    text = _arrow_cells(cells)
+    is_coded = text is not None and pa.types.is_dictionary(text.type)
+    return text.cast(text.type.value_type) if is_coded else text
+
+
+def without_blanks(text: Any) -> Any:
+    """Arrow strings with null for the usual words for missing, so that they can be read in bulk."""
+    return pc.if_else(pc.is_in(text, pa.array(_USUAL_BLANKS, text.type)), None, text)
+
+
+def _arrow_cells(cells: pd.Series) -> Any:
+    """Strings, or a dictionary of them."""
     if cells.dtype.kind not in "OU" or isinstance(cells.dtype, pd.CategoricalDtype):
         return None
     try:
         text = pa.array(cells.array, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
         return None
-    return text if text.type in (pa.string(), pa.large_string()) else None
+    held = text.type.value_type if pa.types.is_dictionary(text.type) else text.type
+    return text if held in (pa.string(), pa.large_string()) else None
+
+
+def _in_one_piece(array: Any) -> Any:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

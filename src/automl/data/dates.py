@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from automl.core.arrays import Array
 from automl.data.cells import arrow_text
@@ -67,6 +68,9 @@ _FILLER = re.compile(
     r"|st|nd|rd|th|t|at|of|de|[年月日년월일]"
 )
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_DAY_THEN_CLOCK = (
+    r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} ([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$"
+)
 _BARE_NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
@@ -202,6 +206,16 @@ def read_plain_dates(cells: pd.Series) -> tuple[Array, Array | None]:
     if moments is None:
         return np.full(len(cells), np.nan), np.arange(len(cells))
     return moments.cast(pa.int64()).to_numpy(zero_copy_only=False) / 1e6, None
+
+
+def split_moments(cells: pd.Series) -> tuple[Array, pd.Series, pd.Series]:
+    """Which cells are a day and then a time, and those two parts, which repeat far more often."""
+    text = arrow_text(cells)
+    text = pa.nulls(len(cells), pa.string()) if text is None else text
+    is_split = pc.match_substring_regex(text, _DAY_THEN_CLOCK).fill_null(False)
+    parts = pc.split_pattern(text.filter(is_split), " ", max_splits=1)
+    days, clocks = (pd.Series(pc.list_element(parts, at), dtype="str") for at in (0, 1))
+    return is_split.to_numpy(zero_copy_only=False), days, clocks
 
 
 def show_date(seconds: float) -> str:

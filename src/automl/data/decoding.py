@@ -30,7 +30,7 @@ _REMEDY = "Give a CSV, TSV, Parquet or Excel file."
 
 def read_utf8(content: BinaryIO, piece_bytes: int, findings: list[Finding]) -> Iterator[bytes]:
     # A piece runs on to its line's end, so that the encoding is judged on whole characters.
-    pieces = iter(lambda: content.read(piece_bytes) + content.readline(2**20), b"")
+    pieces = iter(lambda: content.read(piece_bytes) + content.readline(piece_bytes), b"")
     try:
         texts = _recoded(pieces, findings)
         first = next(texts)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -70,16 +71,29 @@ def find_column(name: object, names: Sequence[str], role: str) -> str:
 def as_frame(X: object, names: Sequence[str] | None = None) -> pd.DataFrame:
     """X with unique text names. Columns that have no names take `names`, or x0, x1..."""
     frame = _to_pandas(X)
-    labels = frame.columns.tolist()
-    if labels == list(range(len(labels))):
+    labels = labels_of(frame)
+    if labels and _are_tidy(labels):
+        return frame
+    if labels == tuple(range(len(labels))):
         if names is not None and len(names) != len(labels):
             raise DataError(
                 f"X has {len(labels)} features, but automl is expecting {len(names)} features "
                 "as input. Columns without names are matched by position."
             )
         return frame.set_axis(list(names or (f"x{position}" for position in labels)), axis=1)
-    tidy = unique_names(labels)
-    return frame if tidy == labels else frame.set_axis(tidy, axis=1)
+    return frame.set_axis(unique_names(labels), axis=1)
+
+
+def labels_of(frame: pd.DataFrame) -> tuple[Any, ...]:
+    """The columns' labels, by a quicker way than pandas' own."""
+    labels = frame.columns
+    is_arrow = isinstance(labels.dtype, pd.StringDtype) and labels.dtype.storage == "pyarrow"
+    return tuple(labels.to_numpy(dtype=object).tolist() if is_arrow else labels.tolist())
+
+
+@lru_cache(maxsize=8)
+def _are_tidy(labels: tuple[Any, ...]) -> bool:
+    return tuple(unique_names(labels)) == labels
 
 
 def as_series(y: Any, default_name: str) -> pd.Series:

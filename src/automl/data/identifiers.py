@@ -3,7 +3,7 @@
 import numpy as np
 
 from automl.data.cells import name_words
-from automl.data.inference import Reading
+from automl.data.reading import Reading
 from automl.data.strength import Gauge
 
 _ID_WORDS = frozenset(
@@ -35,7 +35,7 @@ def is_counter(reading: Reading) -> bool:
     """Whole numbers that never repeat, packed more tightly than measurements ever fall."""
     if not (_is_one_per_row(reading) and reading.is_whole and reading.n_present >= 10):
         return False
-    span = reading.different[-1] - reading.different[0]
+    span = reading.high - reading.low
     is_dense = span < reading.n_present * (2 if reading.n_present >= 50 else 1)
     return is_dense and not _SCALE_WORDS.intersection(name_words(reading.column.name))
 
@@ -56,14 +56,14 @@ def follows_rows(reading: Reading) -> bool:
 
 def may_be_code(reading: Reading, gauge: Gauge) -> bool:
     """Whole numbers that repeat, and are named like codes or act on the target like codes."""
-    if not (4 <= len(reading.different) <= 0.8 * reading.n_present and reading.is_whole):
+    if not (4 <= reading.n_different <= 0.8 * reading.n_present and reading.is_whole):
         return False
     if _CODE_WORDS.intersection(name_words(reading.column.name)):
         return True
     # With fewer values, trees single out each one unaided.
-    return len(reading.different) >= 20 and gauge.is_erratic(reading.values)
+    return reading.n_different >= 20 and gauge.is_erratic(reading.values)
 
 
 def _is_one_per_row(reading: Reading) -> bool:
     is_filled = reading.n_present >= len(reading.values) / 2
-    return is_filled and len(reading.different) >= 0.98 * reading.n_present
+    return is_filled and reading.n_different >= 0.98 * reading.n_present

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,15 +11,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from automl.core.arrays import Array
 from automl.core.errors import DataError, listing
 from automl.core.options import Options
-from automl.data.cells import arrow_text, distinct, fold, name_words, spell, spread
+from automl.data.cells import (
+    arrow_text,
+    coded_text,
+    count_distinct,
+    distinct,
+    fold,
+    name_words,
+    spell,
+    spread,
+)
 from automl.data.dates import monthly_order, read_date, shown_order
 from automl.data.levels import find_levels
-from automl.data.numbers import Written, cast_text, decipher, frame_mark, read_duration, shown_mark
+from automl.data.numbers import (
+    Written,
+    cast_text,
+    decipher,
+    frame_mark,
+    has_leading_zeros,
+    read_duration,
+    shown_mark,
+)
+from automl.data.reading import Reading
 from automl.data.schema import DURATION, Column, Kind, Texts
 
 # Chinese, Japanese and Thai put no spaces between words.
@@ -31,33 +47,8 @@ _DATE_RANGES = {
     **dict.fromkeys(("date", "dob", "datum", "fecha"), ((2e4, 6e4), *_UNIX)),
     **dict.fromkeys(("time", "timestamp", "datetime", "epoch", "ts", "at"), _UNIX),
 }
+_MANY_IDS = 10_000
 _DURATION_WORDS = frozenset({"duration", "elapsed", "runtime", "length", "pace", "lap", "wait"})
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A training column, read."""
-
-    column: Column
-    values: Array
-    strays: tuple[str, ...] = ()  # the cells that could not be read
-    texts: Texts = field(default_factory=dict)
-
-    @cached_property
-    def different(self) -> Array:
-        """The distinct values, in order and without NaN."""
-        ordered = np.sort(self.values)[: self.n_present]
-        return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
-
-    @cached_property
-    def n_present(self) -> int:
-        return len(self.values) - int(np.count_nonzero(np.isnan(self.values)))
-
-    @cached_property
-    def is_whole(self) -> bool:
-        return self.column.kind == "number" and bool(
-            (self.different == np.rint(self.different)).all()
-        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +59,7 @@ class Reader:
     options: Options
     kinds: Mapping[str, Any] = field(default_factory=dict)
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    wanted: Collection[str] | None = None  # the columns to keep even if they are ids; None is all
 
     @cached_property
     def separator(self) -> str:
@@ -101,7 +93,7 @@ class Reader:
         if kind := _kind_of_dtype(cells.dtype):
             return self._as(kind, cells)
         if numbers := self.quantities(cells):
-            if len(numbers.different) == 1:  # a tick: only its presence tells
+            if numbers.n_different == 1:  # a tick: only its presence tells
                 blanked = cells if numbers.strays else cells.mask(np.isnan(numbers.values))
                 return self.categories(blanked)
             is_dated = _may_be_dates(numbers) and not (dates := self._dates(cells)).strays
@@ -109,7 +101,18 @@ class Reader:
         sample = [spell(cell) for cell in spread(cells)]
         if _are_dates(sample):
             return self._dates(cells)
-        return self._as("text" if _is_prose(cells, sample) else "category", cells)
+        if _is_prose(cells, sample):
+            return self._as("text", cells)
+        return self._ids(cells) or self.categories(cells)
+
+    def _ids(self, cells: pd.Series) -> Reading | None:
+        """A long column that screening will leave out, without the cost of naming its levels."""
+        if self.wanted is None or cells.name in self.wanted or len(cells) < _MANY_IDS:
+            return None
+        coded = coded_text(cells)
+        if coded is None or len(coded[1]) < 0.99 * len(cells):
+            return None
+        return Reading.of(self._column(cells, "category"), coded[0].astype(np.float64))
 
     def quantities(self, cells: pd.Series) -> Reading | None:
         """The column as numbers, unless it holds words or codes."""
@@ -126,8 +129,7 @@ class Reader:
         is_numeric = reading.n_present and _strays_are_few(reading)
         if not is_numeric or _are_codes(reading, cells):
             return None
-        low, high = reading.different[[0, -1]]
-        if has_percent or not -1 <= low < high <= 1 or reading.is_whole:
+        if has_percent or not -1 <= reading.low < reading.high <= 1 or reading.is_whole:
             return reading
         return replace(reading, column=replace(reading.column, percent="fractions"))
 
@@ -144,7 +146,7 @@ class Reader:
         lost = [code for code, level in enumerate(levels) if level in ("NA", "None")]
         if len(lost) == 1 and self.separator and not np.isnan(values).any():
             column = replace(column, nan_level=lost[0])
-        return Reading(column, values)
+        return Reading.of(column, values)
 
     def _column(self, cells: pd.Series, kind: Kind, **spelling: Any) -> Column:
         return Column(cells.name, kind, missing=self.missing.get(cells.name, ()), **spelling)
@@ -152,13 +154,14 @@ class Reader:
     def _plain_numbers(self, cells: pd.Series) -> Reading | None:
         """The quick way, for typed numbers and for text that is just as programs write it."""
         if cells.dtype.kind in "iufm":
-            return _read(self._column(cells, "number"), cells)
+            decimal = self._table_mark if "decimal" in self.frame.attrs else "."
+            return _read(self._column(cells, "number", decimal=decimal), cells)
         text = arrow_text(cells)
         if text is None or self._table_mark != "." or cells.name in self.missing:
             return None
         if (numbers := cast_text(text, pa.float64())) is None:
             return None
-        return Reading(self._column(cells, "number"), numbers.to_numpy(zero_copy_only=False))
+        return Reading.of(self._column(cells, "number"), numbers.to_numpy(zero_copy_only=False))
 
     def _numbers(self, cells: pd.Series) -> Reading:
         sample = [cell.strip() for cell in spread(cells) if isinstance(cell, str)]
@@ -173,7 +176,8 @@ class Reader:
 
     @cached_property
     def _shown_mark(self) -> str:
-        return self.options.decimal or frame_mark(self.frame, range(self.frame.shape[1]))
+        known = self.options.decimal or self.frame.attrs.get("decimal")
+        return known or frame_mark(self.frame, range(self.frame.shape[1]))
 
     @cached_property
     def _table_mark(self) -> str:
@@ -236,7 +240,7 @@ def _read(column: Column, cells: pd.Series) -> Reading:
     texts: Texts = {}
     values, unreadable = column.read(cells, texts)
     strays = tuple(map(spell, cells[unreadable].tolist())) if unreadable.any() else ()
-    return Reading(column, values, strays, texts)
+    return Reading.of(column, values, strays, texts)
 
 
 def _insist(reading: Reading, wanted: str) -> Reading:
@@ -286,7 +290,7 @@ def _percent_form(numbers: Mapping[str, Written]) -> str:
 
 def _strays_are_few(reading: Reading) -> bool:
     """Whether the unreadable cells are slips or notes among measurements, rather than levels."""
-    n_strays, n_different = len(reading.strays), len(reading.different)
+    n_strays, n_different = len(reading.strays), reading.n_different
     if n_strays <= 1:
         return reading.n_present >= 5 * n_strays
     if n_different <= 10:  # as in 0, 1, 2, 3+
@@ -298,10 +302,9 @@ def _are_codes(reading: Reading, cells: pd.Series) -> bool:
     """Whether reading digits as numbers would lose something: leading zeros, or a long id's end."""
     if not reading.is_whole or cells.dtype.kind in "fm":
         return False
-    if not 2**53 < reading.different[-1] < 1e25:
+    if not 2**53 < reading.high < 1e25:
         text = arrow_text(cells)
-        n_zeros = np.count_nonzero(reading.values == 0)
-        if text is None or (pc.sum(pc.starts_with(text, "0")).as_py() or 0) <= n_zeros:
+        if text is None or not has_leading_zeros(text, reading.values):
             return False
     digits = {text for text in map(spell, distinct(cells)[1]) if text.isdecimal()}
     # Hours and months are padded to two digits, yet their order matters.
@@ -310,14 +313,14 @@ def _are_codes(reading: Reading, cells: pd.Series) -> bool:
 
 
 def _may_be_dates(numbers: Reading) -> bool:
-    if (low := numbers.different[0]) < 2e4:
+    if (low := numbers.low) < 2e4:
         return False
     ranges = [
         span for word in name_words(numbers.column.name) for span in _DATE_RANGES.get(word, ())
     ]
     if numbers.is_whole:
         ranges += [(1900_01_01, 2100_01_01), (1900_01_01_000000, 2100_01_01_000000)]
-    return any(start <= low and numbers.different[-1] <= end for start, end in ranges)
+    return any(start <= low and numbers.high <= end for start, end in ranges)
 
 
 def _are_dates(sample: list[str]) -> bool:
@@ -334,5 +337,5 @@ def _is_prose(cells: pd.Series, sample: list[str]) -> bool:
     is_numbered = len({re.sub(r"\d+", "", text[:100]) for text in sample}) == 1  # Order no. 17
     if words < (2.5 if is_numbered else 1.5):
         return False
-    n_different = len(distinct(cells)[1]) - 1
+    n_different = count_distinct(cells)
     return n_different > 60 or (words >= 2.5 and n_different > cells.count() / 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from automl.core.arrays import Array
-from automl.data.inference import Reading
+from automl.data.reading import Reading
 from automl.data.strength import Gauge
 
 _BEYOND_CHANCE = 9.0  # nats: a match that comes by luck once in 8,000 tables
@@ -20,7 +20,7 @@ def restatement(reading: Reading, gauge: Gauge, n_columns: int) -> str | None:
             return "it has one value for each value of the target"
         return "it is blank for one value of the target and filled for the other"
     is_measured = reading.column.kind == "number" and not gauge.has_classes
-    if is_measured and len(reading.different) >= 10 and np.isfinite(x).all():
+    if is_measured and reading.n_different >= 10 and np.isfinite(x).all():
         if _is_rescaled(x, y):
             return "it is the target in the same or other units"
         logs = [np.log(y + shift) for shift in (0, 1) if y.min() + shift > 0]
@@ -32,7 +32,7 @@ def restatement(reading: Reading, gauge: Gauge, n_columns: int) -> str | None:
 def is_near_copy(reading: Reading, gauge: Gauge) -> bool:
     """Whether a few values are the classes but for some slips, or bands of a numeric target."""
     present = ~np.isnan(reading.values)
-    if reading.n_present < 50 or not 2 <= len(reading.different) <= min(20, reading.n_present / 10):
+    if reading.n_present < 50 or not 2 <= reading.n_different <= min(20, reading.n_present / 10):
         return False
     groups = pd.Series(gauge.y[present]).groupby(reading.values[present])
     if gauge.has_classes:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl.core.arrays import Array
-from automl.data.cells import INVISIBLE, arrow_text
+from automl.data.cells import INVISIBLE, arrow_text, without_blanks
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}[$¢£¤¥฿\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN"
@@ -32,6 +32,8 @@ _DIGITS = {
 _SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
 _TYPOGRAPHY = str.maketrans("−–‐’", "---'") | INVISIBLE
 _BARE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)  # the same under either decimal mark
+_ONLY_POINT = re.compile(r"-?(\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d{3})", re.ASCII)
+_EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")
 _NO_MONEY = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")  # a spreadsheet's accounting zero
 _SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
@@ -130,9 +132,15 @@ def shown_mark(cells: Iterable[object]) -> str:
     ','
     """
     marked = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
-    numbers = (decipher(text.strip()) for text in marked)
-    votes = Counter(next(iter(n.values)) for n in numbers if n and len(n.values) == 1)
+    votes = Counter(filter(None, map(_mark_in, marked)))
     return next((mark for mark, count in votes.items() if count >= 0.9 * votes.total()), "")
+
+
+def _mark_in(text: str) -> str:
+    if _ONLY_POINT.fullmatch(text):
+        return "."
+    number = None if _EITHER_MARK.fullmatch(text) else decipher(text.strip())
+    return next(iter(number.values)) if number and len(number.values) == 1 else ""
 
 
 def frame_mark(frame: pd.DataFrame, positions: Iterable[int]) -> str:
@@ -148,11 +156,23 @@ def frame_mark(frame: pd.DataFrame, positions: Iterable[int]) -> str:
 
 def cast_text(text: Any, to: Any) -> Any:
     """Arrow's own reading of a whole column, or None if any cell defeats it."""
+    # A cast does not stop at its first failure, and failures are slow, so a few cells go first.
+    if _cast(first := text[:50], to) is None:
+        return None if _cast(without_blanks(first), to) is None else _cast(without_blanks(text), to)
+    return _cast(without_blanks(text), to) if (whole := _cast(text, to)) is None else whole
+
+
+def _cast(text: Any, to: Any) -> Any:
     try:
-        text[:8].cast(to)  # a cast does not stop at its first failure, and failures are slow
         return text.cast(to)
     except pa.ArrowInvalid:
         return None
+
+
+def has_leading_zeros(text: Any, whole_numbers: Array) -> bool:
+    """Whether any of these cells, which were read as `whole_numbers`, is written like 007."""
+    n_zeros = np.count_nonzero(whole_numbers == 0)
+    return bool((pc.sum(pc.starts_with(text, "0")).as_py() or 0) > n_zeros)
 
 
 def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | None]:
@@ -166,6 +186,7 @@ def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | N
     if decimal != "," and (numbers := cast_text(text, pa.float64())) is not None:
         return numbers.to_numpy(zero_copy_only=False), None
     is_plain = pc.match_substring_regex(text, _PLAIN[decimal or "."])
-    plain = pc.replace_substring(pc.if_else(is_plain, text, None), ",", ".")
+    plain = pc.if_else(is_plain, text, None)
+    plain = pc.replace_substring(plain, ",", ".") if decimal == "," else plain
     rest = np.flatnonzero(~is_plain.fill_null(True).to_numpy(zero_copy_only=False))
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False), rest if len(rest) else None

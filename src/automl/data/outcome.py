@@ -13,8 +13,9 @@ from automl.core.findings import Finding
 from automl.core.limits import MAX_CLASSES
 from automl.core.tasks import Task
 from automl.data.cells import distinct, fold, name_words, spell
-from automl.data.inference import Reader, Reading
+from automl.data.inference import Reader
 from automl.data.numbers import read_number
+from automl.data.reading import Reading
 from automl.data.schema import Column, Schema
 from automl.data.target import Target
 
@@ -67,7 +68,7 @@ def read_target(
 
 def _judge(numbers: Reading) -> tuple[bool, str]:
     """Whether numbers are a quantity rather than codes for classes, and the evidence."""
-    n_values, words = len(numbers.different), name_words(numbers.column.name)
+    n_values, words = numbers.n_different, name_words(numbers.column.name)
     if n_values <= 2:
         return False, "has two values"
     if not numbers.is_whole:
@@ -80,9 +81,9 @@ def _judge(numbers: Reading) -> tuple[bool, str]:
         return True, has
     if n_values > 3 and _QUANTITY_WORDS.intersection(words):
         return True, f"{has} and is named like a quantity"
-    counts = np.unique(numbers.values, return_counts=True)[1][:n_values]
+    different, counts = np.unique(numbers.values[~np.isnan(numbers.values)], return_counts=True)
     has_one_peak = np.abs(np.diff(counts, prepend=0, append=0)).sum() <= 2.2 * counts.max()
-    is_a_run = np.median(np.diff(numbers.different)) == 1
+    is_a_run = np.median(np.diff(different)) == 1
     has_tail = min(counts[0], counts[-1]) <= counts.max() / 8
     if n_values > 5 and is_a_run and has_tail and (has_one_peak or n_values > 10):
         return True, f"{has} that tail off as counts and ratings do"
@@ -92,14 +93,14 @@ def _judge(numbers: Reading) -> tuple[bool, str]:
 def _quantity(numbers: Reading) -> Target:
     _check_varies(numbers, "value")
     # Dividing by a power of two loses nothing, and keeps squares of 1e200 finite.
-    unit = np.ldexp(1.0, np.frexp(np.abs(numbers.different[[0, -1]]).max())[1] - 1)
+    unit = np.ldexp(1.0, np.frexp(max(-numbers.low, numbers.high))[1] - 1)
     scaled = numbers.values[~np.isnan(numbers.values)] / unit
     return Target(
         numbers.column.name,
         "regression",
         centre=float(scaled.mean() * unit),
         scale=float(scaled.std() * unit),
-        non_negative=bool(numbers.different[0] >= 0),
+        non_negative=bool(numbers.low >= 0),
     )
 
 
@@ -108,7 +109,7 @@ def _classes(
 ) -> tuple[Reading, Target]:
     name = cells.name
     if numbers:
-        n_values = len(numbers.different)
+        n_values = numbers.n_different
         if not numbers.is_whole and n_values > max(2, min(20, numbers.n_present / 5)):
             raise DataError(
                 f"Unknown label type: continuous. The target {name!r} holds measurements, not "
@@ -157,7 +158,7 @@ def _reorder(reading: Reading, target: Target, order: list[int]) -> tuple[Readin
         nan_level=None if old.nan_level is None else int(places[old.nan_level]),
     )
     codes = np.append(places, np.nan)[np.nan_to_num(reading.values, nan=-1).astype(int)]
-    return Reading(column, codes), replace(target, labels=tuple(target.labels[c] for c in order))
+    return Reading.of(column, codes), replace(target, labels=tuple(target.labels[c] for c in order))
 
 
 def _put_positive_last(
@@ -196,11 +197,11 @@ def _check_varies(reading: Reading, noun: str) -> None:
     name = reading.column.name
     if not reading.n_present:
         raise DataError(f"The target {name!r} is blank in every row, so there is nothing to learn.")
-    if len(reading.different) == 1:
+    if reading.n_different == 1:
         rows = "its 1 sample" if reading.n_present == 1 else f"all {reading.n_present:,} rows"
         raise DataError(
             f"The target {name!r} is constant: it has only one {noun}, "
-            f"{reading.column.show(reading.different[0])!r}, in {rows}. "
+            f"{reading.column.show(reading.low)!r}, in {rows}. "
             "A model needs rows with different outcomes."
         )
 
@@ -227,8 +228,9 @@ def _blank_rows(reading: Reading) -> list[Finding]:
 
 def _lone_classes(reading: Reading) -> list[Finding]:
     name = reading.column.name
-    levels = enumerate(reading.column.levels)
-    lone = [level for code, level in levels if np.count_nonzero(reading.values == code) == 1]
+    levels = reading.column.levels
+    codes = reading.values[reading.values >= 0].astype(int) if levels else np.zeros(0, int)
+    lone = [levels[code] for code in np.flatnonzero(np.bincount(codes) == 1)]
     text = (
         f"These classes of {name!r} have a single row, too few to learn from or to test on: "
         f"{listing(lone, most=10)}."

@@ -15,14 +15,15 @@ from automl.core.options import Options
 from automl.data.cells import spell
 from automl.data.dataset import Dataset
 from automl.data.frames import find_column
-from automl.data.inference import Reader, Reading
+from automl.data.inference import Reader
 from automl.data.outcome import WantedTask, read_target
+from automl.data.reading import Reading
 from automl.data.repeats import find_copies, merge_groups
 from automl.data.roles import read_groups, read_times, read_weights
 from automl.data.schema import Schema
 from automl.data.screening import screen
 from automl.data.strength import Gauge
-from automl.data.table import Table
+from automl.data.table import Table, row_blocks
 
 
 def prepare(
@@ -41,7 +42,7 @@ def prepare(
     names = [*frame.columns, *(str(cells.name) for cells in beside)]
     drop = {find_column(name, names, "drop") for name in options.drop or ()}
     keep = {find_column(name, names, "keep") for name in options.keep or ()}
-    reader = _reader(frame, names, options)
+    reader = _reader(frame, names, options, keep)
 
     rows, findings = np.arange(len(frame)), []
     if weights is not None:
@@ -53,21 +54,20 @@ def prepare(
     rows = rows[is_known]
     outcomes = outcomes[is_known].astype(np.int64 if target.labels else np.float64)
 
-    readings = [
-        reader.read(cells) for name, cells in _take(frame, rows).items() if name not in drop
-    ]
+    values, readings = _read_columns([n for n in frame.columns if n not in drop], rows, reader)
     kept, about_columns = screen(readings, Gauge(outcomes, bool(target.labels)), keep)
+    values, kept = _keep_columns(values, readings, kept)
     dataset = Dataset(
         Schema(tuple(reading.column for reading in kept), tuple(frame.columns), reader.separator),
         target,
-        _assemble(kept),
+        Table(values, tuple({text: None for reading in kept for text in reading.texts})),
         outcomes,
         weights=None if weights is None else shares[rows] / shares[rows].mean(),
         groups=None if groups is None else read_groups(_take(groups, rows)),
         times=None if times is None else read_times(_take(times, rows), reader),
         findings=(*about_target, *findings, *_misread_cells(kept), *about_columns),
     )
-    return _group_copies(dataset, find_copies(kept, outcomes))
+    return _group_copies(dataset, find_copies(values, kept, outcomes))
 
 
 def row_order(dataset: Dataset) -> tuple[str, Array] | None:
@@ -76,8 +76,8 @@ def row_order(dataset: Dataset) -> tuple[str, Array] | None:
         if column.kind != "date":
             continue
         dates = pd.Series(dataset.table.values[:, position])
-        known = dates.dropna()
-        if len(known) < 0.9 * len(dates) or known.nunique() < 5:
+        known = dates.dropna().iloc[:: 1 + len(dates) // 200_000]
+        if dates.count() < 0.9 * len(dates) or known.nunique() < 5:
             continue
         if abs(np.corrcoef(known.rank(), known.index)[0, 1]) >= 0.95:
             return column.name, dates.ffill().bfill().to_numpy(copy=True)
@@ -103,22 +103,41 @@ def _check_shape(frame: pd.DataFrame, beside: Iterable[pd.Series]) -> None:
             )
 
 
-def _reader(frame: pd.DataFrame, names: Sequence[str], options: Options) -> Reader:
+def _reader(frame: pd.DataFrame, names: Sequence[str], options: Options, keep: set[str]) -> Reader:
     kinds = {find_column(n, names, "kinds"): kind for n, kind in (options.kinds or {}).items()}
     missing = {
         find_column(name, names, "missing"): tuple(map(spell, given if np.ndim(given) else [given]))
         for name, given in (options.missing or {}).items()
     }
-    return Reader(frame, options, kinds, missing)
+    return Reader(frame, options, kinds, missing, keep)
 
 
 def _take(data: Any, rows: Array) -> Any:
     return data if len(rows) == len(data) else data.iloc[rows]
 
 
-def _assemble(readings: Sequence[Reading]) -> Table:
-    values = np.ascontiguousarray(np.array([reading.values for reading in readings]).T)
-    return Table(values, tuple({text: None for reading in readings for text in reading.texts}))
+def _read_columns(names: list[str], rows: Array, reader: Reader) -> tuple[Array, list[Reading]]:
+    """Each column goes straight to its place in the table, so that memory holds it only once."""
+    values, readings = np.empty((len(rows), len(names))), []
+    for name, place in zip(names, values.T, strict=True):
+        reading = reader.read(_take(reader.frame[name], rows))
+        place[:] = reading.values
+        readings.append(replace(reading, values=place))
+    return values, readings
+
+
+def _keep_columns(
+    values: Array, readings: Sequence[Reading], kept: list[Reading]
+) -> tuple[Array, list[Reading]]:
+    """Close the gaps in the table where it lies."""
+    if len(kept) == len(readings):
+        return values, kept
+    names = {reading.column.name for reading in kept}
+    positions = [at for at, reading in enumerate(readings) if reading.column.name in names]
+    narrow = values.ravel()[: len(values) * len(kept)].reshape(len(values), len(kept))
+    for rows in row_blocks(*values.shape):
+        narrow[rows] = values[rows].take(positions, axis=1)
+    return narrow, [replace(r, values=place) for r, place in zip(kept, narrow.T, strict=True)]
 
 
 def _weightless_rows(weights: pd.Series, n_left: int) -> list[Finding]:

@@ -6,22 +6,29 @@ import numpy as np
 import pandas as pd
 
 from automl.core.arrays import Array
-from automl.data.inference import Reading
+from automl.data.reading import Reading
+from automl.data.table import row_blocks
 
 
-def find_copies(readings: Sequence[Reading], y: Array) -> Array | None:
+def find_copies(values: Array, readings: Sequence[Reading], y: Array) -> Array | None:
     """A number for each row that it shares with its copies, or None if there are hardly any."""
-    columns = [*(reading.values for reading in readings), y]
-    hashes = sum(_hashed(column, position) for position, column in enumerate(columns))
-    groups, different = pd.factorize(hashes)
-    n_rows, n_different = len(y), len(different)
-    least = max(2, n_rows / 500)
+    n_rows, least = len(y), max(2, len(y) / 500)
+    if n_rows - max(reading.n_different for reading in readings) < least:
+        return None
+    columns = [*values.T, y]
+    factors = np.random.default_rng(0).integers(2**64, size=len(columns), dtype=np.uint64) | 1
+    hashes = _bits(y) * factors[-1]
+    for rows in row_blocks(*values.shape):
+        hashes[rows] += _bits(values[rows]) @ factors[:-1]
+    n_different = _count_different(hashes)
     if n_rows - n_different < least or n_different < n_rows / 20:
         return None
+    groups, different = pd.factorize(hashes)
     firsts = np.unique(groups, return_index=True)[1]
-    richest = int(np.argmax([len(reading.different) for reading in readings]))
+    richest = int(np.argmax([reading.n_different for reading in readings]))
     chance = max(
-        _collision_rate(different, columns[at][firsts], at) for at in (richest, len(readings))
+        _collision_rate(different, _bits(columns[at][firsts]) * factors[at])
+        for at in (richest, len(readings))
     )
     if 1 - n_different / n_rows < 5 * chance:
         return None
@@ -31,16 +38,20 @@ def find_copies(readings: Sequence[Reading], y: Array) -> Array | None:
     return groups if n_rows - 1 - groups.max() >= least else None
 
 
-def _hashed(column: Array, position: int) -> Array:
-    # Adding zero makes -0.0 the same as 0.0.
-    return pd.util.hash_array((column + 0.0).view(np.uint64) + np.uint64(position))
+def _bits(values: Array) -> Array:
+    """A row's hash is the sum of these, each times an odd factor of its column."""
+    bits = (values + 0.0).view(np.uint64)  # adding zero makes -0.0 the same as 0.0
+    return bits ^ (bits >> 41) ^ (bits >> 23)  # whole numbers differ only in their high bits
 
 
-def _collision_rate(hashes: Array, column: Array, position: int) -> float:
-    """The share of distinct rows that come to match another when one column is shuffled."""
-    part = _hashed(column, position)
+def _count_different(hashes: Array) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(hashes))))
+
+
+def _collision_rate(hashes: Array, part: Array) -> float:
+    """The share of distinct rows that come to match another when one column's part is shuffled."""
     shuffled = hashes - part + np.random.default_rng(0).permutation(part)
-    return 1 - len(pd.unique(shuffled)) / len(hashes)
+    return 1 - _count_different(shuffled) / len(hashes)
 
 
 def _expected_count(readings: Sequence[Reading], y: Array, rows: Array) -> Array:

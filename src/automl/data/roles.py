@@ -19,10 +19,13 @@ def read_weights(cells: pd.Series, reader: Reader) -> Array:
 
 def read_groups(cells: pd.Series) -> Array:
     """A number for each group. A row without a group is a group of its own."""
-    codes, different = distinct(cells)
-    keys = np.array([fold(spell(cell)) for cell in different], dtype=object)
-    is_blank = np.array([key in NOTHING for key in keys])[codes]
-    groups = np.where(is_blank, -1 - np.arange(len(cells)), pd.factorize(keys)[0][codes])
+    if cells.dtype.kind in "iuf":
+        groups, is_blank = pd.factorize(cells)[0], cells.isna().to_numpy()
+    else:
+        codes, different = distinct(cells)
+        keys = np.array([fold(spell(cell)) for cell in different], dtype=object)
+        groups, is_blank = pd.factorize(keys)[0][codes], np.isin(keys, list(NOTHING))[codes]
+    groups = np.where(is_blank, -1 - np.arange(len(cells)), groups)
     return pd.factorize(groups)[0].astype(np.int64)
 
 

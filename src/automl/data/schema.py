@@ -4,11 +4,12 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from automl.core.arrays import Array
 from automl.core.errors import DataError, listing, suggestion
@@ -23,8 +24,8 @@ from automl.data.cells import (
     fold,
     spell,
 )
-from automl.data.dates import read_date, read_plain_dates, show_date, shown_order
-from automl.data.frames import locate
+from automl.data.dates import read_date, read_plain_dates, show_date, shown_order, split_moments
+from automl.data.frames import labels_of, locate
 from automl.data.levels import is_yes_or_no
 from automl.data.numbers import (
     frame_mark,
@@ -33,13 +34,15 @@ from automl.data.numbers import (
     read_plain_numbers,
     shown_mark,
 )
-from automl.data.table import UNSEEN, Table, text_code
+from automl.data.table import UNSEEN, Table, side_by_side, text_code
 
 Kind = Literal["number", "category", "date", "text"]
 Texts = dict[str, float]  # the code of each text met so far
 
 DURATION = "h:m:s"  # the unit of a column of numbers like 26:00:30
 _FEW_ROWS = 16  # up to here, plain Python is quicker than setting up arrays
+_MANY_ROWS = 5_000  # from here, the cells cost more than the calls that it takes to reach them
+_TYPED_NUMBERS = ("floating", "integer", "mixed-integer-float")  # as pandas names them
 
 
 @plain("column")
@@ -69,7 +72,6 @@ class Column:
 
     def read(self, cells: pd.Series, texts: Texts) -> tuple[Array, Array]:
         """The cells' values and whether each was unreadable. New texts are added to `texts`."""
-        rest: Array | slice | None
         if self.kind == "number":
             values, rest = read_plain_numbers(cells, self.decimal)
             if self.missing:
@@ -77,15 +79,27 @@ class Column:
         elif self.kind == "date" and not self.missing:
             values, rest = read_plain_dates(cells)
         else:
-            values, rest = np.empty(len(cells)), slice(None)
+            return self._read_distinct(cells, texts)
         unreadable = np.zeros(len(cells), dtype=bool)
-        if rest is not None:
-            codes, different = distinct(cells.iloc[rest])
-            read = self.read_each(different, texts)
-            values = values.copy()
-            values[rest] = np.array(read, dtype=np.float64)[codes]
-            unreadable[rest] = np.array([value is None for value in read])[codes]
+        if rest is None:
+            return values, unreadable
+        values = values.copy()
+        if self.kind == "date" and len(rest) >= _MANY_ROWS:
+            is_split, days, clocks = split_moments(cells)
+            midnights, unreadable[is_split] = self._read_distinct(days, texts)
+            values[is_split] = midnights + self._read_distinct(clocks, texts)[0]
+            rest = np.flatnonzero(~is_split)
+        others = cells if len(rest) == len(cells) else cells.iloc[rest]
+        values[rest], unreadable[rest] = self._read_distinct(others, texts)
         return values, unreadable
+
+    def _read_distinct(self, cells: pd.Series, texts: Texts) -> tuple[Array, Array]:
+        codes, different = distinct(cells)
+        read = self.read_each(different, texts)
+        values = np.array(read, dtype=np.float64).take(codes)
+        if None not in read:
+            return values, np.zeros(len(cells), dtype=bool)
+        return values, np.array([value is None for value in read]).take(codes)
 
     def read_each(self, cells: Sequence[Any], texts: Texts) -> list[float | None]:
         """Each cell's value: NaN if it is missing, None if it is unreadable."""
@@ -181,13 +195,20 @@ def _are_fractions(values: Array, cells: pd.Series) -> bool:
     return bool(is_small) and not any("%" in spell(cell) for cell in cells.tolist())
 
 
-def _python_columns(frame: pd.DataFrame) -> list[list[Any]]:
+def _python_cells(frame: pd.DataFrame) -> Array:
     if len(frame) == 1:
         # Several times quicker, but it may turn a long whole number into a float.
-        row = frame.iloc[0].tolist()
-        if not any(isinstance(cell, float) and abs(cell) >= 2**53 for cell in row):
-            return [[cell] for cell in row]
-    return frame.to_numpy(dtype=object).T.tolist()
+        row = frame.iloc[0]
+        if row.dtype.kind != "f" or not (np.abs(row.to_numpy(float)) >= 2**53).any():
+            return row.to_numpy(dtype=object)[None]
+    return frame.to_numpy(dtype=object)
+
+
+@lru_cache(maxsize=8)
+def _positions(wanted: tuple[str, ...], given: tuple[object, ...]) -> Array:
+    """Where each wanted column is, or -1."""
+    found = locate(wanted, [str(name) for name in given])
+    return np.array([-1 if at is None else at for at in found], dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -204,52 +225,95 @@ class Schema:
 
     def parse(self, frame: pd.DataFrame) -> Parsed:
         """Read new rows as the training rows were read. Columns are matched by name."""
-        positions = self._locate(frame.columns.tolist())
-        numeric = [at for at, c in zip(positions, self.columns, strict=True) if c.kind == "number"]
+        positions = self._locate(labels_of(frame))
         separator = frame.attrs.get("separator") or ""
         texts: Texts = {}
-        if len(frame) <= _FEW_ROWS:
-            cells = _python_columns(frame)
-            columns = self._respelled(shown_mark(c for at in numeric for c in cells[at]), separator)
-            read = [c.read_each(cells[at], texts) for at, c in zip(positions, columns, strict=True)]
-            values = np.array(read, dtype=np.float64)
-            unreadable = np.array([[value is None for value in row] for row in read], dtype=bool)
-        else:
-            series = [column for _, column in frame.items()]
-            columns = self._respelled(frame_mark(frame, numeric), separator)
-            values = np.empty((len(columns), len(frame)))
-            unreadable = np.empty(values.shape, dtype=bool)
-            for row, (at, column) in enumerate(zip(positions, columns, strict=True)):
-                values[row], unreadable[row] = column.read(series[at], texts)
-        for at, column, row_values in zip(positions, columns, values, strict=True):
-            if column.percent == "points" and _are_fractions(row_values, frame.iloc[:, at]):
-                row_values[:] = (100 * row_values).round(12)
+        read = self._read_few if len(frame) <= _FEW_ROWS else self._read_many
+        values, unreadable = read(frame, positions, separator, texts)
+        for at in self._in_points:
+            if _are_fractions(values[:, at], frame.iloc[:, positions[at]]):
+                values[:, at] = (100 * values[:, at]).round(12)
         if self.separator and not separator:
-            for column, row_values in zip(columns, values, strict=True):
-                if column.nan_level is not None:
-                    row_values[np.isnan(row_values)] = column.nan_level
-        return Parsed(Table(np.ascontiguousarray(values.T), tuple(texts)), unreadable.T)
+            for at, level in self._nan_levels.items():
+                values[np.isnan(values[:, at]), at] = level
+        return Parsed(Table(values, tuple(texts)), unreadable)
 
-    def _locate(self, names: list[object]) -> list[int]:
-        given = [str(name) for name in names]
-        wanted = [column.name for column in self.columns]
-        positions = locate(wanted, given)
-        if lacking := [name for name, at in zip(wanted, positions, strict=True) if at is None]:
-            others = [name for name in given if name not in self.input_names]
+    def _read_few(
+        self, frame: pd.DataFrame, positions: Array, separator: str, texts: Texts
+    ) -> tuple[Array, Array]:
+        cells = _python_cells(frame)[:, positions]
+        values, unreadable = np.empty(cells.shape), np.zeros(cells.shape, dtype=bool)
+        is_left, numbers = ~self._is_bare_number, cells[:, self._is_bare_number]
+        if infer_dtype(numbers.ravel(), skipna=False) in _TYPED_NUMBERS:
+            values[:, self._is_bare_number] = numbers
+        else:
+            is_left[:] = True
+        shown = shown_mark(cells[:, is_left & self._is_number].ravel().tolist())
+        columns, left = self._respelled(shown, separator), np.flatnonzero(is_left)
+        if len(left):
+            each = zip(left.tolist(), cells.T[left].tolist(), strict=True)
+            read = np.array([columns[at].read_each(own, texts) for at, own in each], dtype=object)
+            values[:, left], unreadable[:, left] = read.T, np.equal(read.T, np.array(None))
+        return values, unreadable
+
+    def _read_many(
+        self, frame: pd.DataFrame, positions: Array, separator: str, texts: Texts
+    ) -> tuple[Array, Array]:
+        unreadable = np.zeros((len(frame), len(positions)), dtype=bool)
+        values: dict[int, Array] = {}
+        is_typed = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()])[positions]
+        if len(frame) < _MANY_ROWS and (is_bulk := is_typed & self._is_bare_number).any():
+            bulk = frame.iloc[:, positions[is_bulk]].to_numpy(dtype=np.float64, na_value=np.nan)
+            values = dict(zip(np.flatnonzero(is_bulk).tolist(), bulk.T, strict=True))
+        shown = frame_mark(frame, positions[self._is_number & ~is_typed].tolist())
+        for at, column in enumerate(self._respelled(shown, separator)):
+            if at not in values:
+                values[at], is_unreadable = column.read(frame.iloc[:, positions[at]], texts)
+                if is_unreadable.any():
+                    unreadable[:, at] = is_unreadable
+        return side_by_side([values[at] for at in range(len(positions))], len(frame)), unreadable
+
+    def _locate(self, given: tuple[object, ...]) -> Array:
+        positions = _positions(self._names, given)
+        if (positions < 0).any():
+            lacking = [self._names[at] for at in np.flatnonzero(positions < 0)]
+            others = [name for name in map(str, given) if name not in self.input_names]
             hint = suggestion(lacking[0], others)
             raise DataError(
                 f"The model needs the column{'s' * (len(lacking) > 1)} {listing(lacking, 20)}, "
                 "which the new data lacks. "
                 + (hint if hint.startswith("Did") else "Columns are matched by name.")
             )
-        return [at for at in positions if at is not None]
+        return positions
 
     def _respelled(self, shown: str, separator: str) -> Sequence[Column]:
         """The columns, for a file whose decimal mark is not training's, or may not be."""
         is_foreign = bool(separator) and (separator == ";") != (self.separator == ";")
-        if not (shown or is_foreign):
-            return self.columns
-        marks = {column.decimal for column in self.columns if column.kind == "number"}
-        if marks == {shown} or marks >= {".", ","}:
+        if not (shown or is_foreign) or self._marks == {shown} or self._marks >= {".", ","}:
             return self.columns
         return [replace(c, decimal=shown) if c.kind == "number" else c for c in self.columns]
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def _is_number(self) -> Array:
+        return np.array([column.kind == "number" for column in self.columns], dtype=bool)
+
+    @cached_property
+    def _is_bare_number(self) -> Array:
+        """The columns in which a typed number is its own value."""
+        return self._is_number & np.array([not c.missing for c in self.columns], dtype=bool)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return {column.decimal for column in self.columns if column.kind == "number"}
+
+    @cached_property
+    def _in_points(self) -> list[int]:
+        return [at for at, column in enumerate(self.columns) if column.percent == "points"]
+
+    @cached_property
+    def _nan_levels(self) -> dict[int, int]:
+        return {at: c.nan_level for at, c in enumerate(self.columns) if c.nan_level is not None}

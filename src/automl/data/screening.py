@@ -8,8 +8,8 @@ from dataclasses import replace
 from automl.core.errors import DataError, listing
 from automl.core.findings import Finding
 from automl.data.identifiers import follows_rows, is_counter, is_named_id, is_serial, may_be_code
-from automl.data.inference import Reading
 from automl.data.leaks import is_near_copy, restatement
+from automl.data.reading import Reading
 from automl.data.strength import Gauge
 
 Fault = tuple[str, str]  # a topic, and the reason in words
@@ -57,7 +57,7 @@ def screen(
 def _useless(reading: Reading, is_wanted: bool) -> Fault | None:
     if not reading.n_present:
         return _EMPTY
-    if len(reading.different) == 1 and reading.n_present == len(reading.values):
+    if reading.n_different == 1 and reading.n_present == len(reading.values):
         return None if is_wanted else _CONSTANT
     return _ID if not is_wanted and is_named_id(reading) else None
 

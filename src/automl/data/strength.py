@@ -11,6 +11,8 @@ import pandas as pd
 
 from automl.core.arrays import Array
 
+_MOST_ROWS = 200_000  # enough to tell a strength of 0.01 from none
+
 
 @dataclass(frozen=True)
 class Gauge:
@@ -18,47 +20,54 @@ class Gauge:
     has_classes: bool
 
     @cached_property
-    def _shuffled(self) -> Array:
-        # Or else rows that tie on the column would keep whatever order the file has.
-        return np.random.default_rng(0).permutation(len(self.y))
+    def _rows(self) -> Array:
+        # Shuffled, or else rows that tie on the column would keep whatever order the file has.
+        return np.random.default_rng(0).permutation(len(self.y))[:_MOST_ROWS].copy()
 
     @cached_property
     def _outcomes(self) -> Array:
-        return self.y if self.has_classes else pd.Series(self.y).rank(pct=True).to_numpy()
+        """Of `_rows`, in their order."""
+        y = self.y[self._rows]
+        return y if self.has_classes else pd.Series(y).rank(pct=True).to_numpy()
+
+    @cached_property
+    def _class_shares(self) -> Array:
+        return np.bincount(self.y) / len(self.y)
 
     @cached_property
     def _chance_gap(self) -> float:
         if self.has_classes:
-            return float(1 - ((np.bincount(self.y) / len(self.y)) ** 2).sum())
-        return float(2 * self._outcomes.var())
+            return float(1 - (self._class_shares**2).sum())
+        return float(2 * self._outcomes.var()) or 1.0
 
-    def _gaps(self, x: Array, rows: Array) -> Array:
+    def _gaps(self, x: Array) -> Array:
         """How far each row's target is from its neighbour's, where chance gives 1."""
-        steps = np.diff(self._outcomes[rows][np.argsort(x[rows])])
+        ordered = self._outcomes[np.argsort(x)]
+        steps = ordered[1:] - ordered[:-1]
         return (steps != 0 if self.has_classes else steps**2) / self._chance_gap
 
     def strength(self, x: Array) -> float:
         """About 0 if x says nothing, and 1 if it settles the target."""
         # Even a perfect column has a boundary between each two classes.
-        boundaries = self.y.max() / self._chance_gap if self.has_classes else 0
-        return float(1 - (self._gaps(x, self._shuffled).sum() - boundaries) / (len(x) - 1))
+        boundaries = self._outcomes.max() / self._chance_gap if self.has_classes else 0
+        return float(1 - (self._gaps(x[self._rows]).sum() - boundaries) / (len(self._rows) - 1))
 
     def is_informative(self, x: Array) -> bool:
-        return self.strength(x) > min(0.7, 3 / np.sqrt(len(x)))
+        return self.strength(x) > min(0.7, 3 / np.sqrt(len(self._rows)))
 
     def may_be_strong(self, x: Array, most_rows: int) -> bool:
         """A quick look at some rows, which also notices strength where x is not blank."""
-        rows = self._shuffled[:most_rows]
-        gaps = self._gaps(x, rows)
-        n_present = np.count_nonzero(~np.isnan(x[rows]))
-        return bool(gaps.mean() < 0.3 or (n_present > 1 and gaps[: n_present - 1].mean() < 0.3))
+        x = x[self._rows[:most_rows]]
+        gaps, n_present = self._gaps(x), len(x) - np.count_nonzero(np.isnan(x))
+        is_strong = gaps.sum() < 0.3 * len(gaps)
+        return bool(is_strong or (1 < n_present < len(x) and gaps[: n_present - 1].mean() < 0.3))
 
     def is_erratic(self, x: Array) -> bool:
         """Whether each value of x has an effect of its own, unlike that of the values beside it."""
-        rows = self._shuffled[:20_000]
-        rows = rows[~np.isnan(x[rows])]
+        x = x[self._rows[:20_000]]
+        rows = np.flatnonzero(~np.isnan(x))
         y = self._outcomes[rows]
-        y = y == np.bincount(self.y).argmax() if self.has_classes else y
+        y = y == self._class_shares.argmax() if self.has_classes else y
         _, codes, counts = np.unique(x[rows], return_inverse=True, return_counts=True)
         if len(counts) < 8 or len(rows) < 2 * len(counts):
             return False

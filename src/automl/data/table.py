@@ -1,7 +1,10 @@
 """A table as models see it: one float64 per cell."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import field
 from hashlib import blake2b
+
+import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.plain import plain
@@ -13,6 +16,20 @@ def text_code(text: str) -> float:
     """A number that stands for this text in every table, so that tables can be mixed."""
     digest = blake2b(text.encode(errors="replace"), digest_size=6).digest()
     return float(int.from_bytes(digest, "big"))
+
+
+def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """Runs of rows that fit in the processor's cache."""
+    step = max(512, 2**16 // max(1, n_columns))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def side_by_side(columns: Sequence[Array], n_rows: int) -> Array:
+    """`np.column_stack`, several times quicker on long columns."""
+    values = np.empty((n_rows, len(columns)))
+    for rows in row_blocks(*values.shape):
+        values[rows] = np.array([column[rows] for column in columns]).T
+    return values
 
 
 @plain("table")
