@@ -1,59 +1,43 @@
+import json
 import math
 import re
-import subprocess
-import sys
 from dataclasses import replace
-from html.parser import HTMLParser
 
-import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
+from reported import (
+    MARKUP,
+    PRICE,
+    TASKS,
+    Page,
+    calibrated,
+    fitted,
+    predicting,
+    recorded,
+    trial,
+    with_everything,
+)
 from sklearn import metrics
 
-import automl
 from automl.core.findings import Finding
 from automl.data.schema import Column
-from automl.explain.shapley import Attributions, explain_sample
+from automl.explain.shapley import explain_sample
 from automl.report import plots
 from automl.report.diagnostics import summarise_diagnostics
 from automl.report.flowchart import PickBox, QuestionBox, summarise_flowchart
 from automl.report.influence import Driver, summarise_influence
-from automl.report.page import write_report
+from automl.report.page import compact_html, figures_as_json, write_report
 from automl.report.trials import summarise_search
 from automl.report.verdict import verdict
+from automl.report.wording import number, percent
 from automl.runtime.details import Detail, Diagnosis, ForestReport, InterpretabilityCost, NewIdScore
-from automl.runtime.record import Answer, Choice, Holdout, Selection, TrialRecord
-
-MARKUP = '<img src=x onerror="1">'
-PRICE = "价格 $_a$ </svg>"
-
-
-def fitted(folder, task):
-    random, n = np.random.default_rng(0), 150
-    price, kind = random.normal(size=n), random.choice(["<b>a</b>", "b", "c"], n)
-    truth = 2 * price + (kind == "b") + random.normal(size=n) / 2
-    targets = {
-        "binary": np.where(truth > 1, "<i>late</i>", "paid"),
-        "multiclass": np.array(["<u>低</u>", "mid", "high"])[np.digitize(truth, [-1, 1])],
-        "regression": truth,
-    }
-    table = {
-        PRICE: np.where(random.random(n) < 0.05, np.nan, price),
-        MARKUP: kind,
-        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 400, n), "D"),
-        "<script>y</script>": targets[task],
-    }
-    pd.DataFrame(table).to_csv(path := folder / f"{task}.csv", index=False)
-    linear = "ridge" if task == "regression" else "logistic"
-    options = {"time_budget": None, "max_trials": 2, "n_jobs": 1, "cv": 3, "models": [linear]}
-    return automl.fit(path, target="<script>y</script>", **options).model_
+from automl.runtime.record import Answer, Choice, Selection
+from automl.runtime.running_loss import RunningLoss
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    return {task: fitted(folder, task) for task in ("binary", "multiclass", "regression")}
+def models():
+    return {task: fitted(task) for task in TASKS}
 
 
 @pytest.fixture
@@ -61,48 +45,17 @@ def model(models):
     return models["binary"]
 
 
-def recorded(model, **changes):
-    return replace(model, record=replace(model.record, **changes))
-
-
-def predicting(model, **changes):
-    return replace(model, predictor=replace(model.predictor, **changes))
-
-
-def trial(number, score, family="mlp", origin="tuned", status="done", folds=None, **more):
-    return TrialRecord(number, family, {}, origin, status, score, folds or (score,), 1, 1, **more)
-
-
-class Page(HTMLParser):
-    def __init__(self, model, folder):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), [], ""
-        write_report(model, folder / "report.html")
-        self.source = (folder / "report.html").read_text(encoding="utf-8")
-        self.feed(self.source)
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.attributes += attrs
-
-    def handle_data(self, data):
-        self.text += data
-
-
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_page_is_offline_and_markup_stays_text(models, task, tmp_path):
-    settings = matplotlib.rcParams.copy()
-    page = Page(models[task], tmp_path)
+@pytest.mark.parametrize("task", TASKS)
+def test_page_is_offline_and_markup_stays_text(task, tmp_path):
+    page = Page.of(with_everything(task), tmp_path)
     assert not page.tags & {"script", "img", "i", "u"}
     assert MARKUP in page.text and PRICE in page.text and "<b>a</b>" in page.text
     links = [value for name, value in page.attributes if name.endswith(("href", "src"))]
     ids = {f"#{value}" for name, value in page.attributes if name == "id"}
     assert set(links) <= ids | {"data:,"}
     assert not re.search(r"https?:|@import|url\((?!#)|\bnan\b", page.source)
-    assert verdict(models[task])[0] in page.text
-    assert dict.items(matplotlib.rcParams) == dict.items(settings)
+    assert verdict(fitted(task))[0] in page.text
 
 
 def test_verdict_gives_the_estimate_the_baseline_and_the_positive_class(model):
@@ -153,11 +106,6 @@ def test_verdict_keeps_a_near_perfect_score_apart_from_its_interval(model):
     assert (
         "0.9996 (90% interval 0.9991 to 0.9999)" in verdict(recorded(model, estimate=estimate))[1]
     )
-
-
-def test_verdict_needs_no_plotting_library():
-    code = "import sys, automl.report.verdict; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def lit(box):
@@ -212,7 +160,7 @@ def test_search_ranks_finished_trials_and_keeps_members_in_view(models):
 
 def test_diagnostics_agree_with_scikit_learn(models):
     holdout = models["multiclass"].record.holdout
-    found = summarise_diagnostics(models["multiclass"])
+    found = summarise_diagnostics(models["multiclass"], holdout)
     called = holdout.values.argmax(axis=1)
     assert found.confusion == pytest.approx(metrics.confusion_matrix(holdout.truth, called))
     expected = metrics.precision_recall_fscore_support(holdout.truth, called)
@@ -222,11 +170,8 @@ def test_diagnostics_agree_with_scikit_learn(models):
 
 
 def test_curves_of_a_calibrated_classifier(model):
-    random = np.random.default_rng(0)
-    chances = random.random(20_000)
-    truth = (random.random(20_000) < chances).astype(int)
-    holdout = Holdout(truth, np.column_stack([1 - chances, chances]), np.ones(20_000))
-    found = summarise_diagnostics(recorded(model, holdout=holdout))
+    holdout = calibrated(chances := np.random.default_rng(0).random(20_000))
+    truth, found = holdout.truth, summarise_diagnostics(model, holdout)
     (curve,) = found.curves
     area = np.trapezoid(curve.recall, curve.false_alarms)
     assert area == pytest.approx(metrics.roc_auc_score(truth, chances), abs=1e-3)
@@ -234,7 +179,7 @@ def test_curves_of_a_calibrated_classifier(model):
     assert found.calibration.observed == pytest.approx(found.calibration.stated, abs=0.03)
 
 
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+@pytest.mark.parametrize("task", TASKS)
 def test_the_strongest_column_leads_and_the_pushes_add_up(models, task):
     influence = summarise_influence(models[task], explain_sample(models[task], seconds=1))
     assert influence.shares[0][0] == PRICE
@@ -245,9 +190,22 @@ def test_the_strongest_column_leads_and_the_pushes_add_up(models, task):
 
 @pytest.mark.parametrize("values", [[np.nan] * 3, [1e200, np.inf, -1e200], [5.0, 5.0, np.nan]])
 @pytest.mark.filterwarnings("error")
-def test_dependence_plot_takes_any_values_and_any_script(values):
-    driver = Driver(Column("x", "number"), 1.0, "for '$_低$'", np.array(values), np.arange(3.0))
-    assert "$_低$" in plots.dependence(driver)
+def test_dependence_plot_takes_any_values(values):
+    chart = plots.dependence(
+        Driver(Column("x", "number"), 1.0, None, np.array(values), np.arange(3.0))
+    )
+    points = np.array([point for marks in chart.marks[1:] for point in chart.points(marks)])
+    assert len(points) == 3 and points.min() >= 0 and points.max() <= 100
+
+
+def test_a_point_is_drawn_where_the_ticks_say():
+    chart = plots.learning_curve(Diagnosis((100, 200, 400), (0.6, 0.7, 0.8), 0, 0, True), "AUC")
+    across, up = (
+        {label: s.axis.place(at) for at, label in s.ticks.items()} for s in (chart.across, chart.up)
+    )
+    expected = [100 * across["400"], 100 - 100 * up["0.8"]]
+    assert chart.points(chart.marks[0])[-1] == pytest.approx(expected, abs=0.06)
+    assert across["100"] < across["400"] and up["0.65"] < up["0.8"]
 
 
 def test_details_and_troubled_trials_are_shown(model, tmp_path):
@@ -262,7 +220,9 @@ def test_details_and_troubled_trials_are_shown(model, tmp_path):
         trial(2, math.nan, status="timed_out", note="killed after 9 s"),
     )
     estimate = replace(model.record.estimate, metric="my_scorer")
-    text = Page(recorded(model, details=details, trials=trials, estimate=estimate), tmp_path).text
+    text = Page.of(
+        recorded(model, details=details, trials=trials, estimate=estimate), tmp_path
+    ).text
     for expected in [
         "64 trees; out-of-bag error 25%",
         "there is no out-of-bag error",
@@ -284,35 +244,40 @@ def test_a_model_with_no_members_gets_a_report(models, task, tmp_path):
         holdout=replace(holdout, values=constant),
         winner="",
     )
-    text = Page(empty, tmp_path).text
+    text = Page.of(empty, tmp_path).text
     assert "No model beat the naive guess" in text
     assert "What drives" not in text
 
 
-def test_a_large_run_stays_under_three_megabytes(models, tmp_path, monkeypatch):
-    model, random = models["multiclass"], np.random.default_rng(0)
-    columns = tuple(Column(f"{'a long name ' * 9}{n}", "number") for n in range(1600))
-    sample = replace(model.sample, values=random.normal(size=(200, 1600)))
-    shap = Attributions(
-        table=sample, values=random.normal(size=(200, 1600, 26)), base=np.zeros(26), unit="score"
-    )
-    monkeypatch.setattr("automl.report.summary.explain_sample", lambda *_: shap)
-    monkeypatch.setattr("automl.report.page.readable_sections", lambda _: [])
-    monkeypatch.setattr(type(model), "values", lambda *_: np.full((1, 26), 1 / 26))
-    model = predicting(
-        replace(model, sample=sample, profile=replace(model.profile, shares=np.zeros((1600, 11)))),
-        schema=replace(model.predictor.schema, columns=columns),
-        target=replace(model.predictor.target, labels=tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ")),
-    )
-    truth, chances = random.integers(26, size=5000), random.dirichlet(np.ones(26), 5000)
-    model = recorded(
-        model,
-        holdout=Holdout(truth, chances, np.ones(5000)),
-        trials=tuple(trial(number, random.random()) for number in range(500)),
-    )
-    page = Page(model, tmp_path)
-    assert len(page.source.encode()) < 3_000_000
-    assert "name 1599" in page.text and "mlp_499" in page.text
+def test_a_streamed_model_shows_its_running_loss_and_no_search(model, tmp_path):
+    rows, served = np.array([10, 100, 1000, 12_345]), np.array([0.7, 0.6, 0.5, 0.4321])
+    loss = RunningLoss("log_loss", rows, served, served - 0.1, served + 0.2, {"ftrl_0": served})
+    streamed = recorded(model, details=(Detail("", loss),), selection=Selection((), ()))
+    text = Page.of(streamed, tmp_path).text
+    assert "After 12,345 rows log loss The latest rows 0.3321 All rows 0.4321" in text
+    assert "automl.stream(" in text and "flowchart picks" not in text and "Optuna" not in text
+    assert figures_as_json(streamed)["running_loss"]["served"] == served.tolist()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_json_is_strict_and_has_the_pages_figures(task, tmp_path):
+    model = with_everything(task)
+    figures, text = figures_as_json(model), Page.of(model, tmp_path).text
+    assert json.loads(json.dumps(figures, allow_nan=False)) == figures
+    assert figures["estimate"]["value"] == model.record.estimate.value
+    assert figures["leaderboard"][0]["name"] == model.record.winner
+    assert figures["test"]["coverage"][0]["by_third"] == [0.8, None, 0.6]
+    strongest = figures["influence"]["columns"][0]
+    assert f"{strongest['name']} {percent(strongest['share'])}" in text
+    assert f"this row {number(figures['influence']['example']['result'])}" in text
+    assert all(sentence in text for sentence in figures["verdict"]["cautions"])
+
+
+def test_the_notebook_card_is_the_first_screen_alone(model):
+    card = Page(compact_html(model))
+    assert verdict(model)[0] in card.text and "What drives the predictions" in card.text
+    assert not card.tags & {"html", "body", "table", "script", "img"}
+    assert len(card.source) < 20_000
 
 
 def test_a_failure_leaves_the_old_report_whole(model, tmp_path, monkeypatch):

@@ -43,6 +43,11 @@ class Cells:
             return min(column.show(value), number(value, 4), key=len)
         return shorten(column.show(value))
 
+    def spelled(self, column: Column, values: Array) -> tuple[float | str, ...]:
+        """Numbers and blanks stay as they are."""
+        is_number = column.kind == "number"
+        return tuple(x if is_number or np.isnan(x) else self.show(column, x) for x in values)
+
 
 def commonest(values: Array, most: int) -> Array:
     """Distinct values, commonest first. All NaNs count as one value."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.metrics import Predictions, per_class, ranked_counts
+from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 
 _MOST_CLASSES = 30  # in the matrix and the curves
@@ -50,9 +51,9 @@ class Diagnostics:
     calibration: Calibration
 
 
-def summarise_diagnostics(model: Model) -> Diagnostics | None:
+def summarise_diagnostics(model: Model, holdout: Holdout) -> Diagnostics | None:
     """None for regression, whose plots need nothing but the holdout itself."""
-    holdout, labels = model.record.holdout, [str(x) for x in model.predictor.target.labels]
+    labels = [str(x) for x in model.predictor.target.labels]
     if not labels:
         return None
     p = Predictions(holdout.truth, holdout.values, holdout.weights, model.predictor.tilt)

@@ -8,8 +8,9 @@ from automl.core.arrays import Array
 from automl.data.schema import Column
 from automl.data.table import Table
 from automl.explain.shapley import Attributions
+from automl.report.axes import Axis
 from automl.report.columns import Cells, commonest
-from automl.report.swarm import Axis, Swarm, swarm
+from automl.report.swarm import Swarm, swarm
 from automl.report.wording import counted, number, percent, shorten
 from automl.runtime.model import Model
 
@@ -21,9 +22,14 @@ _MOST_LEVELS = 6
 class Driver:
     column: Column
     share: float  # of all the influence
-    towards: str  # with several classes, the one that it moves most
+    label: str | None  # with several classes, the one that it moves most
     values: Array
     effects: Array
+    cells: tuple[float | str, ...] = ()  # the values, with levels, dates and texts spelled out
+
+    @property
+    def towards(self) -> str:
+        return "" if self.label is None else f"for {shorten(self.label)!r}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,8 @@ class Influence:
 
 def summarise_influence(model: Model, shap: Attributions) -> Influence | None:
     """None if no column moves the predictions."""
-    drivers, cells = _drivers(model, shap), Cells(shap.table)
+    cells = Cells(shap.table)
+    drivers = _drivers(model, shap, cells)
     if not drivers:
         return None
     axis = Axis.over(*(driver.effects for driver in drivers))
@@ -97,21 +104,18 @@ def _is_continuous(driver: Driver) -> bool:
     return _is_ordered(driver) and len(np.unique(driver.values)) > 3  # not a flag with blanks
 
 
-def _towards(model: Model, output: int) -> str:
-    target = model.predictor.target
-    return f"for {shorten(target.labels[output])!r}" if target.task == "multiclass" else ""
-
-
-def _drivers(model: Model, shap: Attributions) -> list[Driver]:
+def _drivers(model: Model, shap: Attributions, cells: Cells) -> list[Driver]:
+    columns, target = model.predictor.schema.columns, model.predictor.target
     strengths = np.abs(shap.values).mean(axis=0)
     totals, outputs = strengths.sum(axis=1), strengths.argmax(axis=1)
     return [
         Driver(
-            model.predictor.schema.columns[at],
+            columns[at],
             totals[at] / totals.sum(),
-            _towards(model, outputs[at]),
+            str(target.labels[outputs[at]]) if target.task == "multiclass" else None,
             shap.table.values[:, at],
             shap.values[:, at, outputs[at]],
+            cells.spelled(columns[at], shap.table.values[:, at]),
         )
         for at in np.argsort(-totals, kind="stable")[:_IN_SUMMARY]
         if totals[at] > 1e-6 * totals.sum()

@@ -1,159 +1,232 @@
-"""The report's plots. Each is called without its first argument and gives inline SVG."""
+"""The report's charts, from its figures."""
+
+import math
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from automl.core.arrays import Array
+from automl.report.acting import Ranking, TradeOff
+from automl.report.axes import Axis
+from automl.report.charts import Chart, Colour, Marks, Scale, guide, staircase
 from automl.report.diagnostics import Calibration, Curves
-from automl.report.figures import AMBER, BLUE, FAINT, INK, MUTED, RED, chart
 from automl.report.influence import Driver
 from automl.report.trials import Search
-from automl.report.wording import shorten
+from automl.report.wording import metric_title, shorten
 from automl.runtime.details import Diagnosis
-from automl.runtime.record import Holdout
+from automl.runtime.holdout import Holdout
+from automl.runtime.running_loss import RunningLoss
 
-ORIGIN_COLOURS = {
-    "safety_net": INK,
-    "portfolio": AMBER,
-    "grid": RED,
-    "random": "#8792a2",
-    "tuned": BLUE,
+ORIGIN_COLOURS: dict[str, Colour] = {
+    "safety_net": "ink",
+    "portfolio": "amber",
+    "grid": "red",
+    "random": "faint",
+    "tuned": "blue",
 }
 _MOST_DOTS = 1_200
+_RECALL = "Rows of the class found (recall)"
 
 
-def _reined_in(values: Array, tail: float = 0.02) -> Array:
-    """Far outliers moved to the edge, where they no longer squash the rest."""
+def _usual(values: Array, tail: float = 0.02) -> list[float]:
+    """The ends of an axis on which far outliers no longer squash the rest."""
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return []
     low, high = np.quantile(values, [tail, 1 - tail])
-    return values.clip(low - (high - low) / 2, high + (high - low) / 2) if high > low else values
+    reach = (high - low) / 2 or np.inf
+    return [max(values.min(), low - reach), min(values.max(), high + reach)]
 
 
-def _dots(axes: Axes, x: Array, y: Array) -> None:
-    opacity = float(np.clip(12 / (1 + len(x)) ** 0.5, 0.3, 0.8))
-    axes.plot(x, y, "o", color=BLUE, markersize=3.2, markeredgewidth=0, alpha=opacity)
-
-
-def _guide(axes: Axes, x: list[float], y: list[float]) -> None:
-    axes.plot(x, y, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)))
-
-
-def _as_percent(share: float, _position: float) -> str:
-    return f"{100 * share:g}%"
-
-
-def _shares(axes: Axes, x: str, y: str, top: float = 1.0) -> None:
-    limits = (-0.02 * top, 1.02 * top)
-    axes.set(xlabel=x, ylabel=y, xlim=limits, ylim=limits)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(_as_percent)
-
-
-def _by_class(axes: Axes, lines: list[tuple[Array, Array]]) -> None:
-    for x, y in lines[1:]:
-        axes.plot(x, y, color=FAINT, linewidth=0.8)
-    axes.plot(*lines[0], color=BLUE)
-
-
-@chart("Each trial's score, and the best so far", inches=(4.6, 3.0))
-def tuning(axes: Axes, search: Search, metric: str) -> None:
+def tuning(search: Search, metric: str) -> Chart:
     bests = list(search.best_so_far.values())
     trials = [t for phase in search.phases for t in phase.trials if np.isfinite(t.score)]
     gaps = np.array([trial.score for trial in trials]) - bests[-1]
     reach = 3 * np.quantile(np.abs(gaps), 0.8, method="lower") or np.inf
-    scores = bests[-1] + gaps.clip(-reach, reach)  # one disaster would flatten the rest
-    numbers = np.array([trial.number for trial in trials])
-    colours = np.array([ORIGIN_COLOURS[trial.origin] for trial in trials])
-    done = np.array([trial.status == "done" for trial in trials])
-    size = 18 if len(trials) < 120 else 9
-    axes.scatter(
-        numbers, scores, size, np.where(done, colours, "none"), edgecolors=list(colours), lw=0.7
+    numbers = [float(trial.number) for trial in trials]
+    marks = [Marks("line", *staircase([*search.best_so_far, max(numbers)], bests), "ink")]
+    for phase in search.phases:
+        for status, kind in (("pruned", "rings"), ("done", "points")):
+            alike = [trial for trial in phase.trials if trial.status == status]
+            x, y = [trial.number for trial in alike], [trial.score for trial in alike]
+            marks.append(Marks(kind, x, y, ORIGIN_COLOURS[phase.origin]))  # type: ignore[arg-type]
+    return Chart(
+        "Each trial's score, and the best so far",
+        Scale.of_counts("Trial", numbers),
+        Scale.around(
+            metric, bests[-1] + gaps.clip(-reach, reach)
+        ),  # one disaster flattens the rest
+        marks,
     )
-    line = np.clip([*bests, bests[-1]], scores.min(), scores.max())
-    axes.step(
-        [*search.best_so_far, numbers.max()], line, where="post", color=INK, lw=1.1, zorder=0.9
+
+
+def _by_class(lines: list[tuple[Array, Array]]) -> list[Marks]:
+    return [*(Marks("hairline", x, y, "faint") for x, y in lines[1:]), Marks("line", *lines[0])]
+
+
+def roc(curves: list[Curves]) -> Chart:
+    lines = _by_class([(curve.false_alarms, curve.recall) for curve in curves])
+    across, up = Scale.of_shares("Other rows flagged by mistake"), Scale.of_shares(_RECALL)
+    return Chart("ROC curve", across, up, [guide([0, 1], [0, 1]), *lines])
+
+
+def precision_recall(curves: list[Curves]) -> Chart:
+    lines = _by_class([(curve.recall, curve.precision) for curve in curves])
+    across, up = Scale.of_shares(_RECALL), Scale.of_shares("Flags that are right (precision)")
+    chance = guide([0, 1], [curves[0].prevalence] * 2)
+    return Chart("Precision against recall", across, up, [chance, *lines])
+
+
+def calibration(bins: Calibration) -> Chart:
+    top = min(1.0, 1.3 * max(bins.stated.max(), bins.observed.max())) or 1.0
+    return Chart(
+        "Observed frequency against stated probability",
+        Scale.of_shares("Stated probability", top),
+        Scale.of_shares("How often it came true", top),
+        [
+            guide([0, top], [0, top]),
+            Marks("line", bins.stated, bins.observed),
+            Marks("points", bins.stated, bins.observed),
+        ],
     )
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    axes.set(xlabel="Trial", ylabel=metric)
 
 
-@chart("ROC curve")
-def roc(axes: Axes, curves: list[Curves]) -> None:
-    _guide(axes, [0, 1], [0, 1])
-    _by_class(axes, [(curve.false_alarms, curve.recall) for curve in curves])
-    _shares(axes, "Other rows flagged by mistake", "Rows of the class found (recall)")
-
-
-@chart("Precision against recall")
-def precision_recall(axes: Axes, curves: list[Curves]) -> None:
-    _guide(axes, [0, 1], [curves[0].prevalence] * 2)
-    _by_class(axes, [(curve.recall, curve.precision) for curve in curves])
-    _shares(axes, "Rows of the class found (recall)", "Flags that are right (precision)")
-
-
-@chart("Observed frequency against stated probability")
-def calibration(axes: Axes, bins: Calibration) -> None:
-    _guide(axes, [0, 1], [0, 1])
-    axes.plot(bins.stated, bins.observed, "o-", color=BLUE, markersize=4)
-    top = min(1.0, 1.3 * max(bins.stated.max(), bins.observed.max()))
-    _shares(axes, "Stated probability", "How often it came true", top)
-
-
-def _thinned(holdout: Holdout) -> tuple[Array, Array]:
+def drawn_rows(holdout: Holdout) -> tuple[Array, Array]:
     every = 1 + (len(holdout.truth) - 1) // _MOST_DOTS
     return holdout.values[::every], holdout.truth[::every]
 
 
-@chart("Actual against predicted values")
-def predicted_and_actual(axes: Axes, holdout: Holdout) -> None:
-    predicted, actual = _reined_in(np.array(_thinned(holdout)), tail=0.005)
-    _dots(axes, predicted, actual)
-    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
-    _guide(axes, ends, ends)
-    axes.set(xlabel="Predicted", ylabel="Actual")
+def predicted_and_actual(holdout: Holdout) -> Chart:
+    predicted, actual = drawn_rows(holdout)
+    ends = _usual(np.concatenate([predicted, actual]), tail=0.005)
+    return Chart(
+        "Actual against predicted values",
+        Scale.around("Predicted", ends),
+        Scale.around("Actual", ends),
+        [Marks("dots", predicted, actual), guide(ends, ends)],
+    )
 
 
-@chart("Errors against predicted values")
-def residuals(axes: Axes, holdout: Holdout) -> None:
-    predicted, actual = _thinned(holdout)
-    x = _reined_in(predicted, tail=0.005)
-    _dots(axes, x, _reined_in(actual - predicted, tail=0.005))
-    _guide(axes, [x.min(), x.max()], [0, 0])
-    axes.set(xlabel="Predicted", ylabel="Actual − predicted")
+def residuals(holdout: Holdout) -> Chart:
+    predicted, actual = drawn_rows(holdout)
+    ends = _usual(predicted, tail=0.005)
+    return Chart(
+        "Errors against predicted values",
+        Scale.around("Predicted", ends),
+        Scale.around("Actual − predicted", _usual(actual - predicted, tail=0.005), [0]),
+        [Marks("dots", predicted, actual - predicted), guide(ends, [0, 0])],
+    )
 
 
-@chart("Histogram of the errors")
-def error_sizes(axes: Axes, holdout: Holdout) -> None:
-    errors = _reined_in(holdout.truth - holdout.values)
-    reach = np.abs(errors).max() or 1.0
+def error_sizes(holdout: Holdout) -> Chart:
+    errors = holdout.truth - holdout.values
+    reach = max(map(abs, _usual(errors)), default=0) or 1.0
     edges = np.linspace(-reach, reach, 2 * int(np.clip(len(errors) ** 0.5 / 2, 3, 20)) + 2)
-    weights, _ = np.histogram(errors, edges, weights=holdout.weights)
-    axes.stairs(weights / holdout.weights.sum(), edges, fill=True, color=BLUE)
-    axes.yaxis.set_major_formatter(_as_percent)
-    axes.set(xlabel="Actual − predicted", ylabel="Share of rows")
+    weights, _ = np.histogram(errors.clip(-reach, reach), edges, weights=holdout.weights)
+    shares = weights / weights.sum()
+    return Chart(
+        "Histogram of the errors",
+        Scale.around("Actual − predicted", edges),
+        Scale.of_shares("Share of rows", shares.max()),
+        [Marks("area", np.repeat(edges, 2), np.pad(np.repeat(shares, 2), 1))],
+    )
 
 
-@chart("A column's effect against its value", inches=(3.4, 2.4))
-def dependence(axes: Axes, driver: Driver) -> None:
-    known = np.isfinite(driver.values)
-    axes.axhline(0, color=FAINT, linewidth=0.9)
-    if known.any():
-        _dots(axes, _reined_in(driver.values[known]), driver.effects[known])
-    if not known.all():
-        effects, edge = driver.effects[~known], axes.get_yaxis_transform()
-        axes.plot(np.full(len(effects), 0.015), effects, "x", c=AMBER, ms=4, transform=edge)
-        axes.margins(x=0.08)
-        axes.update_datalim([(0, effects.min()), (0, effects.max())], updatex=False)
-        axes.autoscale_view()
-    if driver.column.kind == "date" and known.any():
-        ticks = np.linspace(axes.dataLim.x0, axes.dataLim.x1, 7)[1::2]
-        is_long = ticks[-1] - ticks[0] > 3 * 86_400
-        shown = [driver.column.show(tick) for tick in ticks]
-        axes.set_xticks(ticks, [text[:10] if is_long else text[-8:] for text in shown])
-    axes.set(ylabel=shorten(f"Effect {driver.towards}", 28))
+def dependence(driver: Driver) -> Chart:
+    missing, ends = np.isnan(driver.values), _usual(driver.values)
+    if missing.any() and ends:
+        ends[0] -= (ends[1] - ends[0]) / 12  # room for the crosses
+    axis = Axis.around(ends)
+    is_date = driver.column.kind == "date" and ends
+    crosses = np.full(missing.sum(), axis.low + (axis.high - axis.low) / 50)
+    return Chart(
+        "A column's effect against its value",
+        Scale.of_dates(np.array(ends), driver.column.show) if is_date else Scale.of("", axis),
+        Scale.around(shorten(f"Effect {driver.towards}"), driver.effects, [0]),
+        [
+            Marks("hairline", [-np.inf, np.inf], [0, 0], "muted"),
+            Marks("dots", driver.values, driver.effects),
+            Marks("crosses", crosses, driver.effects[missing], "amber"),
+        ],
+    )
 
 
-@chart("Score against the number of training rows", inches=(4.6, 2.8))
-def learning_curve(axes: Axes, diagnosis: Diagnosis, metric: str) -> None:
-    axes.plot(diagnosis.rows, diagnosis.scores, "o-", markersize=4)
-    axes.set(xlabel="Training rows", ylabel=metric, xlim=(0, None))
+def learning_curve(diagnosis: Diagnosis, metric: str) -> Chart:
+    rows, scores = np.array(diagnosis.rows), np.array(diagnosis.scores)
+    return Chart(
+        "Score against the number of training rows",
+        Scale.around("Training rows", rows, [0]),
+        Scale.around(metric, scores),
+        [Marks("line", rows, scores), Marks("points", rows, scores)],
+    )
+
+
+def _against_threshold(description: str, trade: TradeOff, up: Scale, marks: list[Marks]) -> Chart:
+    thresholds = [cut.threshold for cut in trade.curve]
+    chosen = guide([trade.chosen.threshold] * 2, [-np.inf, np.inf], "threshold in use")
+    return Chart(description, Scale.around("Threshold", thresholds), up, [*marks, chosen])
+
+
+def trade_off(trade: TradeOff) -> Chart:
+    x = [cut.threshold for cut in trade.curve]
+    lines = [
+        Marks("line", x, [cut.precision for cut in trade.curve], "blue", "precision"),
+        Marks("line", x, [cut.recall for cut in trade.curve], "red", "recall"),
+    ]
+    up = Scale.of_shares("Share")
+    return _against_threshold("Precision and recall at each threshold", trade, up, lines)
+
+
+def mistakes(trade: TradeOff) -> Chart:
+    """What they cost, if the user has priced them."""
+    x = [cut.threshold for cut in trade.curve]
+    if trade.threshold.costs:
+        costs = [cut.cost or 0.0 for cut in trade.curve]
+        # Flagging every row can cost so much that the valley would not show.
+        up = Scale.around("Cost per row", [0, min(max(costs), 2 * trade.threshold.costs.naive)])
+        return _against_threshold("Cost at each threshold", trade, up, [Marks("line", x, costs)])
+    misses = [cut.misses for cut in trade.curve]
+    lines = [
+        Marks("line", x, [cut.false_alarms for cut in trade.curve], "amber", "false alarms"),
+        Marks("line", x, misses, "ink", "misses"),
+    ]
+    top = min(max(trade.curve[0].false_alarms, *misses), 3 * max(misses)) or 1.0
+    up = Scale.of_shares("Share of all rows", top)
+    return _against_threshold("Mistakes at each threshold", trade, up, lines)
+
+
+def gains(ranking: Ranking) -> Chart:
+    shares = [0.0, *(top.share for top in ranking.tops), 1.0]
+    recalls = [0.0, *(top.recall for top in ranking.tops), 1.0]
+    return Chart(
+        "The share of the class found against the share of the list taken",
+        Scale.of_shares("Rows taken from the top"),
+        Scale.of_shares(_RECALL),
+        [
+            guide([0, 1], [0, 1], "at random"),
+            Marks("hairline", [0, ranking.prevalence, 1], [0, 1, 1], "faint", "a perfect list"),
+            Marks("line", shares, recalls, name="this model"),
+            Marks("points", shares[1:-1], recalls[1:-1]),
+        ],
+    )
+
+
+def running_loss(loss: RunningLoss) -> Chart:
+    x = np.log10(loss.rows)
+    axis, plain = Axis.around(x), Axis(0, 1e6)
+    powers = range(math.ceil(axis.low), math.floor(axis.high) + 1)
+    rows = [10.0**power for power in powers] if len(powers) > 1 else loss.rows[[0, -1]].tolist()
+    ticks = {math.log10(count): plain.label(count) for count in rows}
+    settled = slice(len(x) // 4, None)  # the first few rows' losses are wild
+    shown = (each[settled] for each in (loss.served, loss.recent, loss.baseline))
+    settings = [Marks("hairline", x, each, "faint") for each in loss.settings.values()]
+    return Chart(
+        "The running loss against the number of rows",
+        Scale("Rows learnt from", axis, ticks),
+        Scale.around(metric_title(loss.metric), *shown),
+        [
+            *settings,
+            Marks("guide", x, loss.baseline, "muted", "naive guess"),
+            Marks("points", x, loss.recent, "amber", "the latest rows"),
+            Marks("line", x, loss.served, "blue", "all rows so far"),
+        ],
+    )

@@ -1,16 +1,14 @@
 """The additive model as a drawing and a table for each curve."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from markupsafe import Markup
-from matplotlib.axes import Axes
 
 from automl.core.arrays import Array
 from automl.data.dates import show_date
-from automl.report.figures import chart
+from automl.report.charts import Chart, Marks, Scale, staircase
 from automl.report.readable_wording import outcome_name, span
-from automl.report.rendering import render
 from automl.report.scorecard import has_scorecard, scorecard_of, separation
 from automl.report.wording import shorten
 from automl.runtime.additive import Curve, NumberBins
@@ -33,13 +31,15 @@ class CurveTable:
     lines: list[Line]
 
 
-@chart("The model's curve for one column", inches=(3.4, 2.0))
-def _steps(axes: Axes, term: Term, edges: Array, effects: Array, unit: str) -> None:
+def _steps(term: Term, edges: Array, effects: Array, unit: str) -> Chart:
     margin = (edges[-1] - edges[0]) / 8
-    axes.stairs(effects, [edges[0] - margin, *edges, edges[-1] + margin], baseline=None, lw=1.8)
-    axes.set_ylabel(shorten(unit, 24))
-    if term.kind == "date":
-        axes.set_xticks(edges[[0, -1]], [show_date(edge) for edge in edges[[0, -1]]])
+    ends = np.array([edges[0] - margin, *edges, edges[-1] + margin])
+    return Chart(
+        "The model's curve for one column",
+        Scale.of_dates(ends, show_date) if term.kind == "date" else Scale.around("", ends),
+        Scale.around(shorten(unit), effects),
+        [Marks("line", *staircase(ends, effects))],
+    )
 
 
 def _table(curve: Curve, effects: Array, term: Term, model: Model) -> CurveTable:
@@ -57,7 +57,7 @@ def _table(curve: Curve, effects: Array, term: Term, model: Model) -> CurveTable
     return CurveTable(term.label, lines)
 
 
-def curves_section(content: ReadableCurves, model: Model) -> Markup:
+def curves_section(content: ReadableCurves, model: Model) -> dict[str, Any]:
     predictor, additive = model.predictor, content.additive
     link, weight = predictor.link, predictor.members[0].weight
     card = scorecard_of(model) if has_scorecard(model) else None
@@ -71,17 +71,16 @@ def curves_section(content: ReadableCurves, model: Model) -> Markup:
         for curve, effects in shown
         if isinstance(curve.bins, NumberBins) and curve.bins.count > 4 and effects.shape[1] == 1
     ]
-    return render(
-        "readable_curves.html",
-        target=predictor.target,
-        link=link,
-        unit=unit,
-        baselines=link.centre + link.scale * (predictor.bias + weight * additive.bias),
-        drawings=[(each[0].label, _steps(*each, unit)) for each in drawable[:_MOST_DRAWINGS]],
-        tables=[_table(c, effects, content.terms[c.feature], model) for c, effects in shown],
-        largest=max((np.abs(effects).max() for _, effects in shown), default=0) or 1,
-        n_used=len({content.terms[curve.feature].column for curve, _ in shown}),
-        n_columns=len(predictor.schema.columns),
-        card=card,
-        separation=card and separation(card, model.record.holdout),
-    )
+    return {
+        "target": predictor.target,
+        "link": link,
+        "unit": unit,
+        "baselines": link.centre + link.scale * (predictor.bias + weight * additive.bias),
+        "drawings": [(each[0].label, _steps(*each, unit)) for each in drawable[:_MOST_DRAWINGS]],
+        "tables": [_table(c, effects, content.terms[c.feature], model) for c, effects in shown],
+        "largest": max((np.abs(effects).max() for _, effects in shown), default=0) or 1,
+        "n_used": len({content.terms[curve.feature].column for curve, _ in shown}),
+        "n_columns": len(predictor.schema.columns),
+        "card": card,
+        "separation": card and separation(card, model.record.holdout),
+    }

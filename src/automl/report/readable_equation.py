@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
 from automl.data.dates import show_date
 from automl.report.readable_wording import is_calibrated, outcome_name
-from automl.report.rendering import render
 from automl.report.wording import number, percent, shorten
 from automl.runtime.encoders import DAY
 from automl.runtime.model import Model
@@ -157,19 +156,18 @@ def assumption_checks(content: ReadableEquation) -> list[Check]:
     return checks
 
 
-def equation_section(content: ReadableEquation, model: Model) -> Markup:
+def equation_section(content: ReadableEquation, model: Model) -> dict[str, Any]:
     target, checks = model.predictor.target, content.checks
     classes = [label for i, label in enumerate(target.labels) if i != content.reference_class]
     is_uneven = checks is not None and checks.unequal_variance_p <= _SIGNIFICANT
-    return render(
-        "readable_equation.html",
-        content=content,
-        target=target,
-        link=model.predictor.link,
-        outcome=outcome_name(model),
-        tables=[(c, equation_lines(content, model, i)) for i, c in enumerate(classes or [None])],
-        shows_robust=is_uneven and content.coefficients.robust_errors is not None,
-        checks=assumption_checks(content),
-        calibration=model.predictor.members[0].weight if is_calibrated(model) else None,
-        exp=lambda log_odds: math.exp(min(log_odds, 700)),
-    )
+    return {
+        "content": content,
+        "target": target,
+        "link": model.predictor.link,
+        "outcome": outcome_name(model),
+        "tables": [(c, equation_lines(content, model, i)) for i, c in enumerate(classes or [None])],
+        "shows_robust": is_uneven and content.coefficients.robust_errors is not None,
+        "checks": assumption_checks(content),
+        "calibration": model.predictor.members[0].weight if is_calibrated(model) else None,
+        "exp": lambda log_odds: math.exp(min(log_odds, 700)),
+    }

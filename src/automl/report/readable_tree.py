@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
 from automl.report.readable_wording import is_calibrated, span
-from automl.report.rendering import render
 from automl.report.wording import number, percent, shorten
 from automl.runtime.model import Model
 from automl.runtime.readable import ReadableTree, Term
@@ -118,14 +117,13 @@ class TreeTeller:
         )
 
 
-def tree_section(content: ReadableTree, model: Model) -> Markup:
+def tree_section(content: ReadableTree, model: Model) -> dict[str, Any]:
     teller = TreeTeller(content, model)
-    return render(
-        "readable_tree.html",
-        algorithm=content.algorithm,
-        target=model.predictor.target,
-        root=teller.drawing(),
-        rules=teller.rules(),
-        n_leaves=len(teller.leaves),
-        calibrated=is_calibrated(model),
-    )
+    return {
+        "algorithm": content.algorithm,
+        "target": model.predictor.target,
+        "root": teller.drawing(),
+        "rules": teller.rules(),
+        "n_leaves": len(teller.leaves),
+        "calibrated": is_calibrated(model),
+    }

@@ -3,7 +3,9 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from automl.report import wording
+from automl.report import plots, wording
+from automl.report.axes import Axis
+from automl.report.groups import FEWEST_ROWS
 
 _TEMPLATES = Environment(
     loader=PackageLoader("automl.report"),
@@ -12,13 +14,18 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals.update(plots=plots, Axis=Axis, FEWEST_IN_GROUP=FEWEST_ROWS)
 _TEMPLATES.filters.update(
     number=wording.number,
     signed=wording.signed,
     percent=wording.percent,
+    score=wording.score,
     counted=wording.counted,
     shorten=wording.shorten,
     metric_title=wording.metric_title,
+    zip=zip,
+    grouped=lambda count: f"{count:,.0f}",
+    round_percent=lambda share: f"{100 * share:g}%",
     length_of=lambda share: f"{share:.1%}",  # for CSS and SVG
 )
 

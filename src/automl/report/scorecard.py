@@ -14,9 +14,9 @@ from automl.core.spreadsheet import as_text
 from automl.core.writing import replacing
 from automl.report.readable_wording import exact, readable_content
 from automl.runtime.additive import POINT, Curve, NumberBins
+from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.readable import ReadableCurves, Term
-from automl.runtime.record import Holdout
 
 _FIELDS = ("column", "part", "rule", "above", "up_to", "value", "points")
 _N_BANDS = 10

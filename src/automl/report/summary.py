@@ -4,65 +4,72 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from automl.data.target import Target
+from automl.explain.memory import once_per_model
 from automl.explain.shapley import explain_sample
 from automl.report.columns import Columns, summarise_columns
-from automl.report.diagnostics import Diagnostics, summarise_diagnostics
+from automl.report.evaluation import Check, check
 from automl.report.flowchart import Flowchart, summarise_flowchart
 from automl.report.influence import Influence, summarise_influence
-from automl.report.swarm import Axis
+from automl.report.performance import Performance, validated_performance
+from automl.report.segments import Segments, weakest_segments
 from automl.report.trials import Search, summarise_search
 from automl.report.verdict import Verdict, judge
-from automl.report.wording import metric_title
 from automl.runtime.details import Diagnosis, ForestReport, InterpretabilityCost
 from automl.runtime.model import Model
 from automl.runtime.record import Record
+from automl.runtime.running_loss import RunningLoss
 
 T = TypeVar("T")
-_SHAP_SECONDS = 3.0
+_SHAP_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Summary:
     record: Record
     target: Target
-    metric: str
     verdict: Verdict
-    score_axis: Axis
     columns: Columns
-    flowchart: Flowchart
+    flowchart: Flowchart | None
     search: Search
-    diagnostics: Diagnostics | None
+    running_loss: RunningLoss | None
+    performance: Performance
+    segments: Segments | None
+    test: Check | None
     influence: Influence | None
     forests: list[tuple[str, ForestReport]]
     costs: list[tuple[str, InterpretabilityCost]]
     diagnoses: list[tuple[str, Diagnosis]]
-    arguments: dict[str, str]  # of the call that repeats the run, as Python
+    arguments: dict[str, Any]  # of the call that repeats the run
 
 
 def summarise(model: Model) -> Summary:
-    record, predictor = model.record, model.predictor
-    estimate, target = record.estimate, predictor.target
-    influence = None
-    if predictor.members:
-        influence = summarise_influence(model, explain_sample(model, _SHAP_SECONDS))
-    arguments: dict[str, Any] = {"target": target.name, "task": target.task}
-    arguments |= record.roles | record.options
+    record, target = model.record, model.predictor.target
+    performance, segments = validated_performance(model), weakest_segments(model)
     return Summary(
         record=record,
         target=target,
-        metric=metric_title(estimate.metric),
-        verdict=judge(model),
-        score_axis=Axis.over([estimate.value, estimate.low, estimate.high, estimate.baseline]),
+        verdict=judge(model, performance, segments),
         columns=summarise_columns(model),
-        flowchart=summarise_flowchart(record, target.task),
+        flowchart=summarise_flowchart(record, target.task) if record.selection.path else None,
         search=summarise_search(record),
-        diagnostics=summarise_diagnostics(model),
-        influence=influence,
+        running_loss=next((loss for _, loss in _details(record, RunningLoss)), None),
+        performance=performance,
+        segments=segments,
+        test=check(model, record.test) if record.test else None,
+        influence=_influence(model, _SHAP_SECONDS),
         forests=_details(record, ForestReport),
         costs=_details(record, InterpretabilityCost),
         diagnoses=_details(record, Diagnosis),
-        arguments={name: repr(value) for name, value in arguments.items()},
+        arguments={"target": target.name, "task": target.task} | record.roles | record.options,
     )
+
+
+@once_per_model
+def _influence(model: Model, seconds: float) -> Influence | None:
+    """It depends on the clock, so only if it is kept do the page, the card and the JSON agree."""
+    if not model.predictor.members or not len(model.sample):
+        return None
+    return summarise_influence(model, explain_sample(model, seconds))
 
 
 def _details(record: Record, kind: type[T]) -> list[tuple[str, T]]:

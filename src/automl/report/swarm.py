@@ -7,36 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.report.axes import Axis
 
 _N_SLOTS = 90  # dots in one slot pile up
 _LOW, _HIGH, _NEITHER = np.array([37, 99, 201]), np.array([214, 69, 93]), "#8792a2"
-
-
-@dataclass(frozen=True)
-class Axis:
-    low: float
-    high: float
-
-    @staticmethod
-    def over(*samples: Array | list[float]) -> "Axis":
-        """From the least to the greatest value, zero included."""
-        values = np.concatenate([[0.0], *samples])
-        values = values[np.isfinite(values)]
-        return Axis(float(values.min()), float(values.max()))
-
-    def place(self, value: float) -> float:
-        """From 0 at the left end to 1 at the right."""
-        return (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
-
-    def ticks(self, most: int = 4) -> list[float]:
-        """
-        >>> Axis(-1.2, 2.5).ticks()
-        [-1.0, 0.0, 1.0, 2.0]
-        """
-        least = (self.high - self.low) / most or 1.0
-        power = 10.0 ** math.floor(math.log10(least))
-        step = next(size * power for size in (1, 2, 5, 10, 20) if size * power >= least)
-        return [step * n for n in range(math.ceil(self.low / step), int(self.high // step) + 1)]
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,11 @@ def finished(record: Record) -> list[TrialRecord]:
     return _best_first(record, "done")
 
 
+def ranked(record: Record) -> list[TrialRecord]:
+    """The trials that have a score: the finished ones, then the pruned."""
+    return [*finished(record), *_best_first(record, "pruned")]
+
+
 def _best_first(record: Record, status: str) -> list[TrialRecord]:
     trials = [t for t in record.trials if t.status == status]
     sign = -1 if record.estimate.higher_is_better else 1
@@ -59,7 +64,7 @@ def summarise_search(record: Record, n_leaders: int = 8) -> Search:
     done = finished(record)
     leaders: list[Standing] = []
     others: list[Standing] = []
-    for place, trial in enumerate([*done, *_best_first(record, "pruned")], start=1):
+    for place, trial in enumerate(ranked(record), start=1):
         rank = place if trial.status == "done" else None
         standing = Standing(trial, rank, _spread(trial), _settings(trial))
         leads = (rank and rank <= n_leaders) or trial.weight or trial.name == record.winner

@@ -1,15 +1,18 @@
 """The verdict in plain sentences: how good, compared with what, and what to be careful about."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from automl.report.wording import counted, metric_title, number, percent, shorten
-from automl.runtime.details import NewIdScore
+from automl.report.acting import Ranking
+from automl.report.cautions import cautions
+from automl.report.performance import Performance, validated_performance
+from automl.report.segments import Segments, weakest_segments
+from automl.report.wording import counted, digits_to_tell, metric_title, number, percent, shorten
 from automl.runtime.model import Model
 
-_FEW_ROWS = 100
-_LOW_RECALL = 0.2
+_QUOTED_COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -18,17 +21,20 @@ class Verdict:
     score: str
     digits: int  # enough to tell the estimate from the ends of its interval
     meaning: list[str]  # the score in everyday terms
+    top_of_list: Ranking | None  # where the page leads with it
+    checks: list[str]  # what the test rows and the intervals showed
     predictor: str
     cautions: list[str]
 
 
 def verdict(model: Model) -> list[str]:
     """The sentences that open the report."""
-    judged = judge(model)
-    return [judged.headline, judged.score, *judged.meaning, judged.predictor, *judged.cautions]
+    judged = judge(model, validated_performance(model), weakest_segments(model))
+    opening = [judged.headline, judged.score, *judged.meaning]
+    return [*opening, *judged.checks, judged.predictor, *judged.cautions]
 
 
-def judge(model: Model) -> Verdict:
+def judge(model: Model, performance: Performance, segments: Segments | None) -> Verdict:
     record, target = model.record, model.predictor.target
     estimate, name = record.estimate, shorten(target.name, 80)
     headline = (
@@ -37,7 +43,7 @@ def judge(model: Model) -> Verdict:
         else f"There is no clear sign that {name!r} can be predicted from these columns."
     )
     figures = (estimate.value, estimate.low, estimate.high, estimate.baseline)
-    digits = next((n for n in (3, 4, 5) if len({number(x, n) for x in figures[:3]}) == 3), 3)
+    digits = digits_to_tell(*figures[:3])
     value, low, high, baseline = (number(figure, digits) for figure in figures)
     score = (
         f"Expected {metric_title(estimate.metric)} on new rows: {value} "
@@ -45,13 +51,56 @@ def judge(model: Model) -> Verdict:
         f"{baseline} for a guess that ignores the columns; "
         f"{'higher' if estimate.higher_is_better else 'lower'} is better."
     )
-    if estimate.signal:
+    ranking = performance.ranking
+    top_of_list = ranking if ranking and ranking.is_rare and estimate.signal else None
+    if top_of_list:
+        meaning = [_at_the_top(top_of_list)]
+    elif estimate.signal:
         meaning = _in_everyday_terms(model)
     else:
         meaning = ["The gap between the model and the naive guess could be chance."]
     if target.task == "binary":
         meaning.append(f"The positive class is {shorten(target.labels[-1])!r}.")
-    return Verdict(headline, score, digits, meaning, _predictor(model), _cautions(model))
+    return Verdict(
+        headline=headline,
+        score=score,
+        digits=digits,
+        meaning=meaning,
+        top_of_list=top_of_list,
+        checks=list(_checks(model, digits)),
+        predictor=_predictor(model),
+        cautions=cautions(model, performance, segments),
+    )
+
+
+def _at_the_top(ranking: Ranking) -> str:
+    top, label = ranking.quoted, shorten(ranking.label)
+    return (
+        f"Only {percent(ranking.prevalence)} of rows are {label!r}. Among the {100 * top.share:g}% "
+        f"that the model ranks highest, {percent(top.precision)} are, and those are "
+        f"{percent(top.recall)} of all the {label!r} rows."
+    )
+
+
+def _checks(model: Model, digits: int) -> Iterator[str]:
+    record = model.record
+    if record.test and record.test.score:
+        yield (
+            f"On {counted(record.test.n_scored, 'test row')} that the fit never saw, it scored "
+            f"{metric_title(record.estimate.metric)} {number(record.test.score.value, digits)}."
+        )
+    for each in record.coverage if model.predictor.target.task == "regression" else ():
+        if each.claimed == _QUOTED_COVERAGE:
+            yield (
+                f"Its {percent(each.claimed)} intervals, {number(each.size)} wide on average, held "
+                f"the true value for {percent(each.measured)} of rows."
+            )
+    if record.threshold and record.threshold.source != "default":
+        yield (
+            f"It says {shorten(model.predictor.target.labels[1])!r} above a probability of "
+            f"{number(record.threshold.value, 2)}, chosen for "
+            f"{'your costs' if record.threshold.costs else metric_title(record.estimate.metric)}."
+        )
 
 
 def _in_everyday_terms(model: Model) -> list[str]:
@@ -93,25 +142,3 @@ def _predictor(model: Model) -> str:
     else:
         predictor = "No model beat the naive guess, so the predictor gives that guess for every row"
     return f"{predictor}; the best single model is {winner}." if winner else f"{predictor}."
-
-
-def _cautions(model: Model) -> list[str]:
-    record, target = model.record, model.predictor.target
-    cautions = [finding.text for finding in record.findings if finding.caution]
-    metric = metric_title(record.estimate.metric)
-    for detail in record.details:
-        if isinstance(ids := detail.content, NewIdScore):
-            cautions.append(
-                f"Expect {metric} {number(ids.known)} on rows whose {ids.column!r} "
-                f"was seen in training, and {number(ids.new)} on rows with a new one."
-            )
-    recall = record.scores.get("recall", 1.0)
-    if target.task == "binary" and record.estimate.signal and recall < _LOW_RECALL:
-        cautions.append(
-            f"Its yes-or-no answers find {percent(recall)} of the "
-            f"{shorten(target.labels[1])!r} rows. Rank rows by probability instead, or fit with "
-            "the metric f1, which tunes the cut-off."
-        )
-    if record.n_rows < _FEW_ROWS:
-        cautions.append(f"With only {counted(record.n_rows, 'row')}, every figure is rough.")
-    return cautions

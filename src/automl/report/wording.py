@@ -4,6 +4,8 @@ import math
 
 from automl.core.metrics import METRICS
 
+_RATES = {"false_alarm_rate": "false alarms", "miss_rate": "misses"}
+
 
 def number(value: float, digits: int = 3) -> str:
     """At least `digits` significant digits, and every digit of the whole part.
@@ -63,6 +65,23 @@ def shorten(text: object, most: int = 40) -> str:
     return line if len(line) <= most else f"{line[: most - tail - 1]}…{line[-tail:]}"
 
 
+def digits_to_tell(*figures: float) -> int:
+    """Enough to tell a score from the ends of its interval.
+
+    >>> digits_to_tell(0.84, 0.8, 0.9), digits_to_tell(0.9996, 0.9991, 0.9999)
+    (3, 4)
+    """
+    return next((n for n in (3, 4, 5) if len({number(x, n) for x in figures}) == len(figures)), 3)
+
+
 def metric_title(name: str) -> str:
     """A user's own scorer goes by its name."""
-    return METRICS[name].title if name in METRICS else name
+    return METRICS[name].title if name in METRICS else _RATES.get(name, name)
+
+
+def score(value: float, metric: str) -> str:
+    """
+    >>> score(0.14, "mape"), score(0.14, "rmse")
+    ('14%', '0.140')
+    """
+    return percent(value) if metric == "mape" or metric in _RATES else number(value)
