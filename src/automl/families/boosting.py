@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,7 @@ from automl.runtime.trees import Trees
 BOOSTER_ABILITIES: frozenset[Ability] = frozenset(
     {"missing", "weights", "monotone", "nonlinear", "large", "probabilities", "counts", "clock"}
 )
-MOST_ROUNDS = 3000
-TWEEDIE_POWER = 1.5
+MOST_ROUNDS = 4000
 _CHECK_EVERY = 4
 
 
@@ -88,7 +88,7 @@ class Patience:
         return checkpoints(n_rounds)
 
 
-def library_settings(job: Job) -> dict[str, object]:
+def library_settings(job: Job) -> dict[str, Any]:
     return {key: value for key, value in job.params.items() if key not in ("rounds", "patience")}
 
 

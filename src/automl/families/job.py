@@ -3,7 +3,7 @@
 import math
 import time
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from automl.core.errors import OptionError
 from automl.core.tasks import Task
 from automl.features.encoder import Feature
 from automl.features.views import Encoded
+from automl.learners.losses import Loss, row_losses
 from automl.runtime.steps import Chain
-
-Loss = Literal["log_loss", "squared", "absolute", "poisson", "tweedie"]
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,18 @@ class Job:
         """The target for least squares: itself, ±1 for two classes, or a flag per class."""
         y = self.train.y
         if self.task == "multiclass":
-            return np.eye(self.n_classes)[y]
+            return np.eye(self.n_classes, dtype=np.float32)[y]
         return (y if self.is_regression else 2.0 * y - 1)[:, None]
+
+    @property
+    def targets(self) -> Array:
+        """For the job's own loss: the responses, but 0 and 1 for two classes."""
+        return self.train.y[:, None] if self.task == "binary" else self.responses
+
+    def validation_loss(self, scores: Array) -> float:
+        assert self.valid is not None
+        losses = row_losses(self.loss, scores, self.valid.y)
+        return float(np.average(losses, weights=self.valid.weights))
 
     def fitted(self, estimator: Any) -> Any:
         """Fit a scikit-learn estimator to the training rows."""

@@ -15,7 +15,8 @@ from automl.core.arrays import Array, Matrix
 from automl.features.categories import Indicators, LevelCodes, TargetMeans, TargetOrder, each_alone
 from automl.features.encoder import Encoder, Feature
 from automl.features.fold import Fold
-from automl.features.importance import gain_by_column
+from automl.features.importance import MOST_ROWS, Survey, survey_of
+from automl.features.nearby import NearbyMeans, telling_inputs
 from automl.features.numbers import CalendarParts, Combinations, Components, Emphasis, Ramps, Scaler
 from automl.features.spec import TREES, ViewSpec
 from automl.features.text import TextEncoder, TextLength, WordBag, WordScore
@@ -88,12 +89,19 @@ def encode(spec: ViewSpec, fold: Fold) -> Encoded:
     return encoded
 
 
+def _survey(fold: Fold) -> Survey:
+    if "survey" not in fold.memory:
+        sample = fold
+        if len(fold.rows) > 3 * MOST_ROWS:
+            sample = replace(fold, rows=fold.rows[:: len(fold.rows) // (2 * MOST_ROWS)], memory={})
+        encoded = encode(replace(TREES, most_columns=0), sample)
+        fold.memory["survey"] = survey_of(encoded.x, encoded.features, sample)
+    return fold.memory["survey"]
+
+
 def importance(fold: Fold) -> Array:
     """Each column's share of a quick booster's gain, on this fold's training rows alone."""
-    if "importance" not in fold.memory:
-        encoded = encode(replace(TREES, most_columns=0), fold)
-        fold.memory["importance"] = gain_by_column(encoded.x, encoded.features, fold)
-    return fold.memory["importance"]
+    return _survey(fold).shares
 
 
 def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
@@ -116,6 +124,8 @@ def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
         yield free_numbers, [combine, _scaler(spec)]
     if spec.crosses:
         yield from _cross_branches(spec, fold, values, of_kind["category"] + free_numbers)
+    if spec.nearby and (near := _nearby_columns(fold, free_numbers)):
+        yield near, [Scaler("robust"), NearbyMeans(fold, len(near)), _scaler(spec)]
     for i in of_kind["text"]:
         if spec.text == "bag":
             yield [i], [WordBag(fold, i)]
@@ -125,6 +135,20 @@ def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
     repeating = [i for i in free_numbers if columns[i].maybe_code]
     repeating += [i for i in of_kind["text"] if _n_distinct(values[:, i]) < 0.9 * len(values)]
     yield from _category_branches(spec, fold, of_kind["category"], repeating)
+
+
+def _nearby_columns(fold: Fold, numbers: list[int]) -> list[int]:
+    if "nearby" not in fold.memory:
+        survey = _survey(fold)
+        values = fold.dataset.table.values[survey.rows]
+        leading = sorted(numbers, key=lambda i: -survey.shares[i])[:20]
+        leading = [i for i in leading if _n_distinct(values[:, i]) > 20][:7]
+        chosen = []
+        if len(leading) > 1:
+            x = Scaler("robust").fit_transform(values[:, leading])[:, : len(leading)]
+            chosen = [leading[i] for i in telling_inputs(x, survey.residuals)]
+        fold.memory["nearby"] = chosen
+    return fold.memory["nearby"]
 
 
 def _n_distinct(cells: Array) -> int:

@@ -14,7 +14,8 @@ from torch.optim.adamw import adamw
 
 from automl.core.arrays import Array
 from automl.core.plain import flatten, rebuild
-from automl.learners.network import CHECKPOINTS, Loss
+from automl.learners.losses import Loss
+from automl.learners.network import CHECKPOINTS
 from automl.runtime.forms import Network
 from automl.runtime.steps import Affine
 from automl.runtime.tokens import LEAST_VARIANCE, Attention, Convolution, Embedding, TokenNetwork

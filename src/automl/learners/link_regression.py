@@ -7,18 +7,12 @@ from scipy import linalg, optimize
 
 from automl.core.arrays import Array
 from automl.core.tasks import to_probabilities
+from automl.learners.losses import row_losses
 
 SmoothLoss = Literal["log_loss", "squared", "absolute"]
 
 _PULL_TO_EQUAL = 20.0  # a Gaussian prior's precision, against the log-likelihood of all rows
 _PULL_TO_SUM_OF_ONE = 0.5  # keeps the weights finite when the classes separate perfectly
-
-
-def row_losses(loss: SmoothLoss, scores: Array, y: Array) -> Array:
-    if loss != "log_loss":
-        errors = np.abs(scores[:, 0] - y)
-        return errors if loss == "absolute" else errors**2
-    return -np.log(to_probabilities(scores)[np.arange(len(y)), y].clip(1e-15))
 
 
 def fit_weights(

@@ -8,67 +8,52 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.learners.curve_layer import CurveLayer
+from automl.learners.losses import Loss, first_scores, slopes_and_bends
+from automl.learners.optimiser import Optimiser
+from automl.runtime.curves import with_curves
 from automl.runtime.forms import Network, silu_gate
-from automl.runtime.steps import Affine
+from automl.runtime.steps import Affine, Chain, Step
 
-Loss = Literal["log_loss", "squared", "absolute"]
 CHECKPOINTS = (2, 4, 7, 11, 17, 25, 35, 50, 65, 80, 100)  # percent of the schedule
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _adam_step(state: Array, rate: float, decay: float, averaging: float) -> None:
-    """One pass updates the weights, both moments and the running average of the weights."""
-    weights, slopes, first, second, average = state[0], state[1], state[2], state[3], state[4]
-    step, keep, pull = np.float32(rate), np.float32(1 - decay), np.float32(averaging)
-    tiny = np.float32(1e-12)  # keeps the moments of idle weights from going subnormal, and slow
-    for i in range(len(weights)):
-        slope = slopes[i] + tiny
-        first[i] += np.float32(0.1) * (slope - first[i])
-        second[i] += np.float32(0.01) * (slope * slope - second[i])
-        weights[i] = keep * weights[i] - step * first[i] / (np.sqrt(second[i]) + np.float32(1e-7))
-        average[i] += pull * (weights[i] - average[i])
-
-
-def output_slopes(loss: Loss, scores: Array, targets: Array) -> Array:
-    """The loss's derivative by the scores. Targets have one column per score."""
-    if loss != "log_loss":
-        errors = scores - targets
-        return errors if loss == "squared" else (10 * errors).clip(-1, 1)
-    if scores.shape[1] == 1:
-        return silu_gate(scores) - targets
-    odds = np.exp((scores - scores.max(axis=1, keepdims=True)).clip(-30))
-    return odds / odds.sum(axis=1, keepdims=True) - targets
 
 
 @dataclass(kw_only=True)
 class Perceptron:
-    """AdamW with a short warm-up and cosine decay. The model is its weights' running average."""
+    """A short warm-up, then cosine decay. The model is the running average of its weights."""
 
     loss: Loss
     width: int = 128
     depth: int = 2
     activation: Literal["relu", "silu"] = "relu"
+    curves: int = 0  # learnt functions of single features, for all of them together
+    knots: int = 48
+    smoothness: float = 1.0
+    turned_sides: int = 0  # 0 is plain AdamW; see `Optimiser`
     learning_rate: float = 3e-3
     weight_decay: float = 0.02
     dropout: float = 0.0
     epochs: int = 60
+    batch: int = 0
+    curve_start: float = 0.3
+    averaging: float = 12
     seed: int = 0
 
     def train(
         self, x: Array, targets: Array, weights: Array | None, deadline: float = math.inf
-    ) -> Iterator[tuple[int, Network]]:
+    ) -> Iterator[tuple[int, Step]]:
         """Yield the network at each of CHECKPOINTS, for as long as the caller wants more."""
         random = np.random.default_rng(self.seed)
+        self._curves = CurveLayer(x, self.curves, self.knots, self.smoothness)
         centre = x.mean(axis=0)
         x, targets = x - centre, targets.astype(np.float32)
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
-        batch = int(np.clip(2 ** round(math.log2(len(x) / 50)), 32, 512))
+        batch = self.batch or int(np.clip(2 ** round(math.log2(len(x) / 50)), 32, 512))
         row_weights = (row_weights / min(batch, len(x))).astype(np.float32)[:, None]
-        state = self._initial_state(x, targets, random)
-        layers, slopes = self._layers(state[0]), self._layers(state[1])
+        optimiser = self._optimiser(x, targets, random)
+        parts, slopes = self._parts(optimiser.weights), self._parts(optimiser.slopes)
         # Drawing afresh at each step would cost as much as the step; windows on one draw do not.
         kept = random.random((batch + 1024, self.width), np.float32) >= self.dropout
         masks = kept.astype(np.float32) / (1 - self.dropout)
@@ -80,64 +65,65 @@ class Perceptron:
             rows = next(batches)
             windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]
-            self._backpropagate(layers, slopes, x[rows], targets[rows], row_weights[rows], dropped)
+            places = self._curves.places[rows]
+            self._backpropagate(
+                parts, slopes, x[rows], places, targets[rows], row_weights[rows], dropped
+            )
             spent = (time.monotonic() - started) / max(deadline - started, 1e-3)
             progress = min(1, max(step / n_steps, spent))
-            rate = (
-                self.learning_rate
-                * min(1, step / 20)
-                * (0.51 + 0.49 * math.cos(math.pi * progress))
-            )
-            unbiased = math.sqrt(1 - 0.99**step) / (1 - 0.9**step)
-            _adam_step(state, rate * unbiased, rate * self.weight_decay, min(1, 12 / step))
+            shape = min(1, step / 20) * (0.51 + 0.49 * math.cos(math.pi * progress))
+            optimiser.step(self.learning_rate * shape, self.weight_decay, self.averaging)
             while checkpoints and 100 * progress >= checkpoints[0]:
-                yield checkpoints.pop(0), self._network(state[4].copy(), centre)
+                yield checkpoints.pop(0), self._network(optimiser.average.copy(), centre)
             if not checkpoints:
                 return
 
-    def _initial_state(self, x: Array, targets: Array, random: np.random.Generator) -> Array:
-        self._sizes = [x.shape[1], *[self.width] * self.depth, targets.shape[1]]
-        state = np.zeros((5, sum((a + 1) * b for a, b in pairwise(self._sizes))), np.float32)
-        layers = self._layers(state[0])
-        for matrix, _ in layers:
-            matrix[:] = random.normal(0, len(matrix) ** -0.5, matrix.shape)
-        layers[0][0][:] /= max(0.3, float(x.var(axis=0).mean()) ** 0.5)
-        layers[0][1][:] = random.normal(0, 0.3, self.width)
-        layers[-1][0][:] *= 0.2
-        means = targets.mean(axis=0)
-        if self.loss == "log_loss":
-            means = np.log(means + 1e-6) - (np.log(1 - means + 1e-6) if len(means) == 1 else 0)
-        layers[-1][1][:] = means
-        return state
+    def _optimiser(self, x: Array, targets: Array, random: np.random.Generator) -> Optimiser:
+        n_inputs = x.shape[1] + self._curves.n_outputs
+        self._sizes = [n_inputs, *[self.width] * self.depth, targets.shape[1]]
+        size = sum((a + 1) * b for a, b in pairwise(self._sizes)) + math.prod(self._curves.shape)
+        optimiser = Optimiser(size, lambda flat: self._parts(flat)[:-1], self.turned_sides)
+        *layers, curves = self._parts(optimiser.weights)
+        curves[:] = random.normal(0, self.curve_start, curves.shape)
+        for layer in layers:
+            layer[:-1] = random.normal(0, (len(layer) - 1) ** -0.5, layer[:-1].shape)
+        first_inputs = with_curves(x[:500], self._curves.places[:500], self._curves.heights(curves))
+        layers[0][:-1] /= max(0.3, float(first_inputs.var(axis=0).mean()) ** 0.5)
+        layers[0][-1] = random.normal(0, 0.3, self.width)
+        layers[-1][:-1] *= 0.2
+        layers[-1][-1] = first_scores(self.loss, targets, None)
+        return optimiser
 
-    def _layers(self, flat: Array) -> list[tuple[Array, Array]]:
-        """Each layer's matrix and bias, as views of one flat array."""
-        layers, start = [], 0
+    def _parts(self, flat: Array) -> list[Array]:
+        """Views of one flat array: each layer's matrix, with its bias last; then the curves'."""
+        parts, start = [], 0
         for n_inputs, n_outputs in pairwise(self._sizes):
-            block = flat[start : (start := start + (n_inputs + 1) * n_outputs)].reshape(
-                -1, n_outputs
-            )
-            layers.append((block[:-1], block[-1]))
-        return layers
+            block = flat[start : (start := start + (n_inputs + 1) * n_outputs)]
+            parts.append(block.reshape(-1, n_outputs))
+        return [*parts, flat[start:]]
 
-    def _network(self, flat: Array, centre: Array) -> Network:
-        layers = self._layers(flat)
-        layers[0][1][:] -= centre @ layers[0][0]
-        return Network(tuple(Affine(*layer) for layer in layers), self.activation)
+    def _network(self, flat: Array, centre: Array) -> Step:
+        *layers, curves = self._parts(flat)
+        layers[0][-1] -= centre @ layers[0][: len(centre)]
+        network = Network(tuple(Affine(layer[:-1], layer[-1]) for layer in layers), self.activation)
+        return Chain((self._curves.step(curves), network)) if len(curves) else network
 
     def _backpropagate(
         self,
-        layers: list[tuple[Array, Array]],
-        slopes: list[tuple[Array, Array]],
+        parts: list[Array],
+        slopes: list[Array],
         x: Array,
+        places: Array,
         targets: Array,
         row_weights: Array,
         dropped: list[Array],
     ) -> None:
-        inputs, gains = [x], []
-        for depth, (matrix, bias) in enumerate(layers[:-1]):
-            hidden = inputs[-1] @ matrix
-            hidden += bias
+        *layers, curves = parts
+        inputs = [with_curves(x, places, self._curves.heights(curves)) if len(curves) else x]
+        gains = []
+        for depth, layer in enumerate(layers[:-1]):
+            hidden = inputs[-1] @ layer[:-1]
+            hidden += layer[-1]
             if self.activation == "relu":
                 gain = (hidden > 0).astype(np.float32)
                 hidden *= gain
@@ -150,15 +136,17 @@ class Perceptron:
                 gain *= dropped[depth]
             inputs.append(hidden)
             gains.append(gain)
-        scores = inputs[-1] @ layers[-1][0] + layers[-1][1]
-        blame = output_slopes(self.loss, scores, targets) * row_weights
+        scores = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
+        blame = slopes_and_bends(self.loss, scores.T, targets.T)[0].T * row_weights
         ones = np.ones(len(x), np.float32)
         for depth in reversed(range(len(layers))):
-            np.dot(inputs[depth].T, blame, out=slopes[depth][0])
-            np.dot(ones, blame, out=slopes[depth][1])
+            np.dot(inputs[depth].T, blame, out=slopes[depth][:-1])
+            np.dot(ones, blame, out=slopes[depth][-1])
             if depth:
-                blame = np.dot(blame, layers[depth][0].T)
+                blame = np.dot(blame, layers[depth][:-1].T)
                 blame *= gains[depth - 1]
+        if len(curves):
+            slopes[-1][:] = self._curves.slopes(places, blame @ layers[0][x.shape[1] : -1].T)
 
 
 def _batches(n_rows: int, size: int, random: np.random.Generator) -> Iterator[Array]:

@@ -35,7 +35,8 @@ class Scale:
             z /= self.scale
         z = z.clip(self.lowest, self.highest, out=z).astype(np.float32)
         if self.soft_limit:
-            z /= np.hypot(1, z / self.soft_limit)
+            squeezed = z.clip(-1e15, 1e15)  # so that its square is finite
+            z = squeezed / np.sqrt(1 + (squeezed / self.soft_limit) ** 2)
         if self.fill is None:
             return z
         missing = np.isnan(z)

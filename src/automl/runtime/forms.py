@@ -8,10 +8,11 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.plain import plain
+from automl.runtime.batches import in_batches
 from automl.runtime.steps import Affine
 
 KernelName = Literal["rbf", "laplace", "poly", "sigmoid"]
-_KERNEL_CELLS = 2**18  # similarities held at once; few enough to stay in cache
+_BLOCK_ROWS = 32
 
 
 @plain("kernel")
@@ -25,19 +26,17 @@ class Kernel:
     offset: float = 0.0
 
     @cached_property
-    def _support(self) -> tuple[Array, Array]:
-        support = self.support.astype(np.float64)
-        return support.T, (support**2).sum(axis=1)
+    def _support(self) -> Array:
+        """With two more rows, so that one product gives squared distances."""
+        support = self.support.T.astype(np.float64)
+        return np.vstack([support, (support**2).sum(axis=0), np.ones(support.shape[1])])
 
     def __call__(self, x: Array) -> Array:
         x = x.astype(np.float64)
-        support, support_norms = self._support
         if self.name in ("poly", "sigmoid"):
-            linear = self.gamma * x @ support + self.offset
+            linear = self.gamma * x @ self._support[:-2] + self.offset
             return linear**self.degree if self.name == "poly" else np.tanh(linear)
-        squares = (-2 * x) @ support
-        squares += support_norms
-        squares += (x**2).sum(axis=1, keepdims=True)
+        squares = np.column_stack([-2 * x, np.ones(len(x)), (x**2).sum(axis=1)]) @ self._support
         distances = np.abs(squares, dtype=np.float32)
         if self.name == "laplace":
             np.sqrt(distances, out=distances)
@@ -51,8 +50,7 @@ class KernelMachine:
     head: Affine
 
     def __call__(self, x: Array) -> Array:
-        size = max(32, _KERNEL_CELLS // max(1, len(self.kernel.support)))
-        return np.vstack([self.head(self.kernel(x[i : i + size])) for i in range(0, len(x), size)])
+        return in_batches(lambda rows: self.head(self.kernel(rows)), x, 2 * len(self.kernel.support))
 
 
 def silu_gate(x: Array) -> Array:
@@ -69,10 +67,18 @@ class Network:
     activation: Literal["relu", "silu"]
 
     def __call__(self, x: Array) -> Array:
+        # Blocks of one shape round alike, so a row's result does not depend on its batch.
+        hidden = np.zeros((-(-len(x) // _BLOCK_ROWS), _BLOCK_ROWS, x.shape[1]), np.float32)
+        hidden.reshape(-1, x.shape[1])[: len(x)] = x
         for layer in self.layers[:-1]:
-            x = layer(x)
-            x *= x > 0 if self.activation == "relu" else silu_gate(x)
-        return self.layers[-1](x)
+            hidden = hidden @ layer.weights
+            hidden += layer.bias
+            if self.activation == "relu":
+                np.maximum(hidden, 0, out=hidden)
+            else:
+                hidden *= silu_gate(hidden)
+        last = self.layers[-1]
+        return (hidden @ last.weights + last.bias).reshape(-1, len(last.bias))[: len(x)]
 
 
 def catboost_pool(x: Array, n_categories: int, **labels: Any) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.metrics import Metric, Predictions
-from automl.learners.link_regression import fit_weights, row_losses
+from automl.learners.link_regression import fit_weights
+from automl.learners.losses import row_losses
 from automl.search.problem import Problem
 
 _MOST_CELLS = 150_000  # rows times classes, which is plenty for fitting a few weights

@@ -6,7 +6,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.tasks import Task
-from automl.families.job import Loss
+from automl.learners.losses import Loss
 from automl.runtime.outputs import Centre, Exponential, Widen
 from automl.runtime.steps import Affine, Step
 from automl.search.problem import Problem

@@ -16,7 +16,7 @@ from automl.families.stages import Snapshots, Stages
 from automl.features.fold import Fold
 from automl.features.spec import ViewSpec
 from automl.features.views import Encoded, encode
-from automl.learners.link_regression import row_losses
+from automl.learners.losses import row_losses
 from automl.runtime.predictor import FoldModel
 from automl.runtime.steps import Chain, Constant, Step
 from automl.runtime.view import View

@@ -12,7 +12,6 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    TWEEDIE_POWER,
     Patience,
     least_seconds,
     library_settings,
@@ -24,6 +23,7 @@ from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job, Rows
 from automl.families.stages import Stages
 from automl.features.spec import TREES
+from automl.learners.losses import TWEEDIE_POWER
 from automl.runtime.forms import CatBoostModel, catboost_pool
 
 _ONE_HOT_LEVELS = 32

@@ -6,38 +6,63 @@ from typing import Any
 
 import numpy as np
 
+from automl.core.arrays import Array
 from automl.data.traits import Traits
 from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.features.spec import DENSE
+from automl.learners.kernel_metric import quietest_alpha, root_of, steepness
 from automl.learners.nystroem import kernel_ridge, with_landmarks
 from automl.runtime.forms import Kernel, KernelMachine, KernelName
 from automl.runtime.outputs import Pairwise
 from automl.runtime.steps import Affine, Chain, Step
 
 _SVM_ROWS, _RIDGE_ROWS, _LANDMARKS = 8500, 4500, 1500
+_METRIC_ROWS, _NOISE_ROWS = 1500, 500
 _MARGIN_TO_LOG_ODDS = 2.5  # a usual Platt slope; calibration then fits the overall scale
 _FOCUS: Space = {"prep.focus": one_of(0.0, 0.25, 0.5)}
 
 
-def _kernel(name: KernelName, job: Job) -> Kernel:
+def _kernel(name: KernelName, x: Array, params: Params) -> Kernel:
     """The setting "gamma" is relative to the features' total variance."""
-    x, params = job.train.x, job.params
     variance = max(float(x.var(axis=0).sum()), 1e-12)
     gamma = params["gamma"] / (variance**0.5 if name == "laplace" else variance)
-    kernel = Kernel(name, x, gamma, params.get("degree", 3), params.get("coef0", 0.0))
-    return with_landmarks(kernel, _LANDMARKS, job.seed) if job.approximate else kernel
+    return Kernel(name, x, gamma, params.get("degree", 3), params.get("coef0", 0.0))
 
 
 def _ridge(kernel: Kernel, job: Job, alpha: float) -> KernelMachine:
-    return kernel_ridge(kernel, job.train.x, job.responses, job.train.weights, alpha)
+    x = kernel.support
+    kernel = with_landmarks(kernel, _LANDMARKS, job.seed) if job.approximate else kernel
+    return kernel_ridge(kernel, x, job.responses, job.train.weights, alpha)
+
+
+def _fit_ridge(job: Job) -> Step:
+    """The setting "ridge" multiplies the one that does best on a sample."""
+    params, name, x = job.params, job.params["kernel"], job.train.x
+    rows = np.random.default_rng(job.seed).permutation(len(x))[:_METRIC_ROWS]
+    responses, stretch = job.responses[rows], np.eye(x.shape[1])
+
+    def kernel_on(count: int) -> Kernel:
+        return _kernel(name, (x[rows[:count]] @ stretch).astype(np.float32), params)
+
+    def best_alpha() -> float:
+        return params["ridge"] * quietest_alpha(kernel_on(_NOISE_ROWS), responses[:_NOISE_ROWS])
+
+    alpha = best_alpha()
+    if not params["stretch"]:
+        return _ridge(_kernel(name, x, params), job, alpha)
+    for _ in range(params.get("steps", 2)):
+        steep = stretch @ steepness(kernel_on(_METRIC_ROWS), responses, alpha) @ stretch.T
+        stretch = root_of(np.diag(steep.diagonal()) if params.get("diag") else steep, params["stretch"])
+    turn = Affine(stretch, np.zeros(x.shape[1]))
+    return Chain((turn, _ridge(_kernel(name, turn(x).astype(np.float32), params), job, best_alpha())))
 
 
 def _fit_svm(name: KernelName, job: Job) -> Any:
     from sklearn.svm import SVC, SVR
 
-    kernel = _kernel(name, job)
+    kernel = _kernel(name, job.train.x, job.params)
     if job.approximate:  # the least-squares SVM, which is one linear solve
         return _ridge(kernel, job, alpha=0.5 / job.params["C"])
     settings = job.params | {"kernel": name, "gamma": kernel.gamma, "cache_size": 400}
@@ -146,7 +171,7 @@ FAMILIES = [
         abilities=frozenset({"weights", "nonlinear"}),
         complexity="n³",
         view=DENSE,
-        fit=lambda job: _ridge(_kernel(job.params["kernel"], job), job, job.params["alpha"]),
+        fit=_fit_ridge,
         export=lambda machine, _: machine,
         starts=lambda work: [
             Start(

@@ -4,7 +4,6 @@ from typing import Any
 
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    TWEEDIE_POWER,
     BoostedTrees,
     Patience,
     generated_space,
@@ -20,6 +19,7 @@ from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.tree_export import from_lightgbm
 from automl.features.spec import TREES
+from automl.learners.losses import TWEEDIE_POWER
 
 _OBJECTIVES = {"squared": "l2", "absolute": "l1", "poisson": "poisson", "tweedie": "tweedie"}
 

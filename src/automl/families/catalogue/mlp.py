@@ -9,14 +9,12 @@ from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
 from automl.features.views import MOST_RAMPS
+from automl.learners.network import Perceptron
 
 _PIECES = 7
 
 
 def _fit(job: Job) -> Snapshots:
-    from automl.learners.network import Perceptron
-
-    assert job.loss != "poisson" and job.loss != "tweedie"
     return train_to_checkpoints(Perceptron(loss=job.loss, seed=job.seed, **job.params), job)
 
 

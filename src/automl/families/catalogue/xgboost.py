@@ -7,7 +7,6 @@ import numpy as np
 
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    TWEEDIE_POWER,
     BoostedTrees,
     Patience,
     generated_space,
@@ -21,6 +20,7 @@ from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.tree_export import from_xgboost
 from automl.features.spec import TREES
+from automl.learners.losses import TWEEDIE_POWER
 
 _OBJECTIVES = {
     "binary": "binary:logistic",

@@ -1,0 +1,93 @@
+"""AdamW over one flat array of weights, with a running average of them.
+
+For the matrices among them it can work along the principal axes of their slopes (SOAP; Vyas et al.
+2025). A step then costs more, but far fewer are needed.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from automl.core.arrays import Array
+
+_WATCH_EVERY = 4
+_LONGEST_WAIT = 200  # steps between finding the axes anew
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _normalise(slopes: Array, first: Array, second: Array) -> None:
+    tiny = np.float32(1e-12)  # keeps the moments of idle weights from going subnormal, and slow
+    for i in range(len(slopes)):
+        slope = slopes[i] + tiny
+        first[i] += np.float32(0.1) * (slope - first[i])
+        second[i] += np.float32(0.01) * (slope * slope - second[i])
+        slopes[i] = first[i] / (np.sqrt(second[i]) + np.float32(1e-7))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _move(weights: Array, average: Array, way: Array, rate: float, decay: float, pull: float) -> None:
+    for i in range(len(weights)):
+        weights[i] = np.float32(1 - decay) * weights[i] - np.float32(rate) * way[i]
+        average[i] += np.float32(pull) * (weights[i] - average[i])
+
+
+class _Axes:
+    """Of one matrix's slopes: by its inputs, and by its outputs too if there are two sides."""
+
+    def __init__(self, slopes: Array, first: Array, second: Array, n_sides: int) -> None:
+        self._slopes, self._first, self._second = slopes, first, second
+        self._spreads = [np.zeros((size, size), np.float32) for size in slopes.shape[:n_sides]]
+        self._axes = [np.eye(len(spread), dtype=np.float32) for spread in self._spreads]
+
+    def watch(self) -> None:
+        for spread, slopes in zip(self._spreads, (self._slopes, self._slopes.T), strict=False):
+            spread *= 0.97
+            spread += slopes @ slopes.T
+
+    def renew(self) -> None:
+        axes = [np.linalg.eigh(spread)[1] for spread in self._spreads]
+        turns = [old.T @ new for old, new in zip(self._axes, axes, strict=True)]
+        _turn(self._first, turns)
+        _turn(self._second, [turn * turn + 1e-12 for turn in turns])
+        self._axes = axes
+
+    def enter(self) -> None:
+        _turn(self._slopes, self._axes)
+
+    def leave(self) -> None:
+        _turn(self._slopes, [axes.T for axes in self._axes])
+
+
+def _turn(matrix: Array, axes: list[Array]) -> None:
+    turned = axes[0].T @ matrix
+    matrix[:] = turned @ axes[1] if len(axes) > 1 else turned
+
+
+class Optimiser:
+    def __init__(self, size: int, matrices: Callable[[Array], list[Array]], n_sides: int) -> None:
+        """`matrices` gives the views of a flat array that are to be turned, on so many sides."""
+        state = np.zeros((5, size), np.float32)
+        self.weights, self.average, self.slopes, self._first, self._second = state
+        parts = zip(*map(matrices, state[2:]), strict=True)
+        self._axes = [_Axes(a, b, c, n_sides) for a, b, c in parts if n_sides]
+        self._n_steps, self._next_renewal = 0, 10
+
+    def step(self, rate: float, decay: float, averaging: float) -> None:
+        """Move against `slopes`, which this overwrites."""
+        step = self._n_steps = self._n_steps + 1
+        for axes in self._axes:
+            if step % _WATCH_EVERY == 0 or step < 30:
+                axes.watch()
+            if step == self._next_renewal:
+                axes.renew()
+            axes.enter()
+        if step == self._next_renewal:
+            self._next_renewal += min(step, _LONGEST_WAIT)
+        _normalise(self.slopes, self._first, self._second)
+        for axes in self._axes:
+            axes.leave()
+        unbiased = math.sqrt(1 - 0.99**step) / (1 - 0.9**step)
+        pull = min(1.0, averaging / step)
+        _move(self.weights, self.average, self.slopes, rate * unbiased, rate * decay, pull)
