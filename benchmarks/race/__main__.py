@@ -1,7 +1,8 @@
 """Race this product against its peers: same split, same budget, one at a time.
 
 TABLES holds manifest.csv (name, task, target) and a NAME.csv.gz or NAME.csv for each row.
-Results accumulate in WORK/results.jsonl, so a peer needs measuring only once per machine.
+Results accumulate in WORK/results.jsonl, so a peer needs measuring only once per machine. Our
+models and journals are kept in WORK/ENTRANT-SECONDS, for the other benchmarks.
 """
 
 import argparse
@@ -16,14 +17,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import psutil
 from entrants import ENTRANTS, ENVIRONMENTS
+from standings import print_standings
 from tables import Table, tables_in
-
-MEASURES = ["error", "fit_seconds", "one_row_ms", "rows_per_second", "model_mb", "peak_mb"]
-OWN_MEASURES = ["other_seconds", "trials", "tpe_trials", "survey_pick", "challenger", "pick_ratio"]
 
 
 def interpreter(environment: str | None, work: Path) -> str:
@@ -56,7 +53,7 @@ def run_and_watch(command: list[str], folder: Path, limit_seconds: float) -> flo
     return peak / 1e6
 
 
-def run_heat(python: str, entrant: str, table: Table, seconds: float) -> dict[str, Any]:
+def run_heat(python: str, entrant: str, table: Table, seconds: float, kept: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for part, rows in zip(("train.csv", "test.csv"), table.split(), strict=True):
@@ -66,25 +63,11 @@ def run_heat(python: str, entrant: str, table: Table, seconds: float) -> dict[st
         peak_mb = run_and_watch(command, folder, limit_seconds=4 * seconds + 120)
         if not (folder / "result.json").exists():
             return {"failure": (folder / "log.txt").read_text()[-500:] or "timed out"}
+        for path in (folder / "model.automl", folder / "model.journal"):
+            if path.exists():
+                kept.mkdir(exist_ok=True)
+                shutil.move(path, kept / f"{table.name}{path.suffix}")
         return json.loads((folder / "result.json").read_text()) | {"peak_mb": peak_mb}
-
-
-def print_standings(results: pd.DataFrame) -> None:
-    latest = results.drop_duplicates(["table", "entrant", "seconds"], keep="last")
-    latest = latest.assign(runner=latest.entrant + " " + latest.seconds.map("{:g} s".format))
-    by_table = latest.set_index(["table", "runner"]).reindex(columns=MEASURES).sort_index()
-    print(by_table.to_string(float_format="{:.5g}".format))
-    runners = sorted(latest.runner.unique())
-    for ours in (runner for runner in runners if runner.startswith("automl")):
-        for peer in (runner for runner in runners if not runner.startswith("automl")):
-            ratios = (by_table.xs(ours, level=1) / by_table.xs(peer, level=1)).dropna()
-            means = np.exp(np.log(ratios).mean())
-            wins = f"lower error on {(ratios.error < 1).sum()} of {len(ratios)} tables"
-            print(f"\n{ours} over {peer}: {wins}; geometric mean ratios")
-            print("  " + ", ".join(f"{name} {ratio:.3f}" for name, ratio in means.items()))
-    if "survey_pick" in latest:
-        ours = latest[latest.entrant == "automl"].set_index(["table", "runner"])
-        print(f"\n{ours.reindex(columns=OWN_MEASURES).to_string(float_format='{:.3g}'.format)}")
 
 
 def main() -> None:
@@ -102,11 +85,12 @@ def main() -> None:
         python = interpreter(ENTRANTS[entrant].environment, work)
         for table in tables_in(arguments.tables, arguments.only):
             result = {"table": table.name, "entrant": entrant, "seconds": arguments.time}
-            result |= run_heat(python, entrant, table, arguments.time)
+            kept = work / f"{entrant}-{arguments.time:g}"
+            result |= run_heat(python, entrant, table, arguments.time, kept)
             print(json.dumps(result), file=sys.stderr, flush=True)
             with (work / "results.jsonl").open("a") as file:
                 print(json.dumps(result), file=file)
-    print_standings(pd.read_json(work / "results.jsonl", lines=True))
+    print_standings(work)
 
 
 if __name__ == "__main__":

@@ -34,8 +34,9 @@ def main(name: str, folder: str, target: str, task: str, seconds: str) -> None:
     runner = entrant.runner()
 
     started = time.perf_counter()
-    own_measures = runner.fit(train, job) or {}
-    result = {"fit_seconds": time.perf_counter() - started} | own_measures
+    runner.fit(train, job)
+    result = {"fit_seconds": time.perf_counter() - started}
+    result |= getattr(runner, "own_measures", dict)()
 
     def seconds_to_predict(batch: pd.DataFrame) -> float:
         started = time.perf_counter()

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.ensemble.prices import Prices
 from automl.search.judge import Judge
 from automl.search.results import shortlist
 from automl.search.trial import Outcome
@@ -16,6 +17,7 @@ Mode = Literal["blend", "single", "readable"]
 
 _MOST_MEMBERS = 10
 _LEAST_SHARE = 0.025  # of the total weight; a lighter member does not earn its prediction time
+_TRUST = 0.05  # of the loss, times its share squared, is the least that a member is taken to save
 _NEAR_TIE = 0.01  # of the gain over the baseline
 
 
@@ -34,6 +36,7 @@ class Blender:
     trials: list[Outcome]
     mode: Mode
     simplicity: Callable[[Outcome], float]
+    prices: Prices
 
     @cached_property
     def _scores(self) -> list[Array]:
@@ -51,9 +54,20 @@ class Blender:
             total += weight * self._scores[position][rows]
         return total
 
+    def latency(self, blend: Blend) -> float:
+        """Seconds for one row, with one model of each member."""
+        return sum(self.prices.of(self.trials[i]).one_row_seconds for i in blend.weights)
+
+    def _quick_enough(self, among: list[int]) -> list[int]:
+        if np.isinf(self.prices.most_seconds):
+            return among
+        seconds = {i: self.prices.of(self.trials[i]).one_row_seconds for i in among}
+        return [i for i in among if seconds[i] <= max(self.prices.most_seconds, min(seconds.values()))]
+
     def fit(self, rows: Array, among: list[int] | None = None) -> Blend:
         """Choose by these positions among the validated rows, from all trials or only some."""
         judge, among = self.judge.on(rows), among or list(range(len(self.trials)))
+        among = self._quick_enough(among)
         losses = self._row_losses[among][:, rows].mean(axis=1)
         if self.mode == "blend":
             chosen = [among[i] for i in shortlist([self.trials[i] for i in among], losses)]
@@ -73,7 +87,25 @@ class Blender:
             return Blend({}, judge.problem.constant_scores(judge.rows))
         if len(kept) < len(chosen):
             return self._weigh(judge, rows, kept)
-        return Blend(dict(zip(chosen, weights.tolist(), strict=True)), bias)
+        blend = Blend(dict(zip(chosen, weights.tolist(), strict=True)), bias)
+        if len(chosen) > 1 and (idlest := self._idlest(judge, rows, blend)) is not None:
+            return self._weigh(judge, rows, [i for i in chosen if i != idlest])
+        return blend
+
+    def _idlest(self, judge: Judge, rows: Array, blend: Blend) -> int | None:
+        """The member that should go, if one saves less than its toll or the blend is too slow."""
+        weighted = self.scores(blend, rows) - blend.bias
+        total, loss = sum(blend.weights.values()), judge.row_losses(weighted + blend.bias).mean()
+        savings, prices = {}, {i: self.prices.of(self.trials[i]) for i in blend.weights}
+        for i, weight in blend.weights.items():
+            others = (weighted - weight * self._scores[i][rows]) * (total / (total - weight))
+            savings[i] = judge.row_losses(others + blend.bias).mean() / max(loss, 1e-12) - 1
+        if self.latency(blend) > self.prices.most_seconds:
+            return min(savings, key=lambda i: savings[i] / prices[i].one_row_seconds)
+        # Chance alone can hide a small saving, so a cheap member is trusted by its weight.
+        earnings = {i: max(savings[i], _TRUST * (w / total) ** 2) for i, w in blend.weights.items()}
+        idlest = min(earnings, key=lambda i: earnings[i] / prices[i].toll)
+        return idlest if earnings[idlest] < prices[idlest].toll else None
 
     def _single(self, judge: Judge, rows: Array, among: list[int], losses: Array) -> Blend:
         scores = (judge.best_score(self._scores[i][rows]) for i in among)

@@ -1,7 +1,6 @@
 """From a blend's weights to the predictor: each member's fold models, or its refit on all rows."""
 
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,48 +8,10 @@ from automl.core.findings import Finding
 from automl.ensemble.blend import Blend, Blender
 from automl.runtime.details import Detail
 from automl.runtime.predictor import FoldModel, Member, Predictor
-from automl.search.clock import Clock
-from automl.search.executor import Executor, Failure
-from automl.search.recipe import Recipe
+from automl.runtime.view import View
+from automl.search.executor import Failure
 from automl.search.results import Results
-from automl.search.trial import Outcome
-from automl.search.unit import Fitted, Unit
-
-_REFIT_MARGIN = 2.0  # over a fold's time: a refit has more rows, and no features in the cache
-
-
-def refit_seconds(outcome: Outcome) -> float:
-    return 0.1 + _REFIT_MARGIN * outcome.record.seconds / len(outcome.record.fold_scores)
-
-
-def refit(
-    recipes: dict[int, tuple[Recipe, Outcome]],
-    blender: Blender,
-    executor: Executor,
-    clock: Clock,
-    seed: int,
-) -> dict[int, Fitted | Failure]:
-    """Train these recipes on all rows. A refit that is cut well short counts as a failure."""
-    rows, latest = np.arange(len(blender.judge.problem.y)), time.time() + clock.remaining
-    units = [
-        Unit(
-            recipe,
-            rows,
-            seed=seed,
-            fold_seed=seed,
-            latest=latest + 0.3 * clock.leeway,
-            rounds=outcome.record.rounds or None,
-            inspect=blender.mode != "blend",
-        )
-        for recipe, outcome in recipes.values()
-    ]
-    fits = dict(zip(recipes, executor.run_all(units, clock), strict=True))
-    for key, fit in fits.items():
-        if isinstance(fit, Fitted) and fit.was_cut_short:
-            wanted = recipes[key][1].record.rounds
-            if not 0 < 0.8 * wanted <= fit.stages.rounds[-1]:
-                fits[key] = Failure("timed_out", "no time was left")
-    return fits
+from automl.search.unit import Fitted
 
 
 @dataclass(frozen=True)
@@ -61,24 +22,39 @@ class Assembled:
 
 
 def assemble(
-    blender: Blender, blend: Blend, results: Results, refits: dict[int, Fitted | Failure]
+    blender: Blender,
+    blend: Blend,
+    results: Results,
+    refits: dict[int, list[Fitted] | Failure],
+    required_refits: bool,
 ) -> Assembled:
     """`refits` is by position among the blender's trials."""
     models: tuple[FoldModel, ...]
     members, details, findings, bias = [], [], [], blend.bias
+    views: dict[object, View] = {}  # members that share one then encode new rows once
+    is_capped, n_rows = np.isfinite(blender.prices.most_seconds), len(blender.judge.problem.y)
+    most_rows = 0
     for position, weight in sorted(blend.weights.items(), key=lambda item: -item[1]):
         outcome = blender.trials[position]
         record = outcome.record
-        if isinstance(fit := refits.get(position), Fitted):
-            models = (fit.model(len(fit.stages.rounds) - 1),)
-            details += [Detail(record.name, content) for content in fit.details]
+        if isinstance(fits := refits.get(position), list):
+            view = views.setdefault((fits[0].spec, fits[0].n_rows), fits[0].view)
+            models = tuple(replace(f.model(len(f.stages.rounds) - 1), view=view) for f in fits)
+            details += [Detail(record.name, content) for content in fits[0].details]
+            most_rows = max(most_rows, fits[0].n_rows)
         else:
-            models = results.models[record.number][: 1 if blender.mode == "readable" else None]
-            if fit is not None:
-                text = f"{record.name} could not be trained again on all rows ({fit.reason}), "
+            models = results.models[record.number]
+            models = models[:1] if blender.mode == "readable" or is_capped else models
+            most_rows = max(most_rows, outcome.most_rows or n_rows)
+            if fits is not None and required_refits:
+                text = f"{record.name} could not be trained again on all rows ({fits.reason}), "
                 findings.append(Finding("no_refit", text + "so it is as validation left it."))
         members.append(Member(record.name, record.family, weight * outcome.scale, models))
         bias = bias + weight * (0 if outcome.shift is None else outcome.shift)
+
+    if 0 < most_rows < n_rows:
+        text = f"Time and memory allowed training on {most_rows:,} of the {n_rows:,} rows."
+        findings.append(Finding("trained_on_sample", text))
 
     described = {detail.trial for detail in details}
     for family in dict.fromkeys(trial.record.family for trial in blender.trials):

@@ -28,6 +28,7 @@ Ability = Literal[
     "probabilities",  # its class scores need no calibration to be compared with others'
     "counts",  # has Poisson and Tweedie losses
     "clock",  # stops by itself at `Job.deadline`
+    "paced",  # a network: it hurries its schedule to end by then, and differs much by seed
 ]
 
 
@@ -66,6 +67,7 @@ class Start:
 
     rank: float
     params: Params = field(default_factory=dict)
+    name: str = ""  # by which the learnt portfolio knows it, if the family has several
 
 
 def _copies_of_features(work: Workload) -> float:
@@ -95,6 +97,8 @@ class Family:
     # worth running.
     seconds: Callable[[Workload], float]
     memory: Callable[[Workload], float] = _copies_of_features  # peak bytes
+
+    row_power: float = 1.0  # its time grows with the rows to this power
 
     # Why the default selector should add this family to the survey's picks, or None; and what to
     # say when it does not.

@@ -1,6 +1,6 @@
 """The training rows of one fold, and what several transformers want to know about them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,12 @@ class Fold:
 
     def __sklearn_clone__(self) -> "Fold":
         return self
+
+    def part(self, every: int) -> "Fold":
+        """One in every so many of its rows."""
+        if every == 1:
+            return self
+        return self.memory.setdefault(every, replace(self, rows=self.rows[::every], memory={}))
 
     @cached_property
     def y(self) -> Array:

@@ -10,8 +10,6 @@ from automl.features.encoder import Feature
 from automl.features.fold import Fold
 from automl.learners.booster import Booster
 
-MOST_ROWS = 8000
-
 
 @dataclass(frozen=True)
 class Survey:

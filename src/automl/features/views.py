@@ -15,7 +15,7 @@ from automl.core.arrays import Array, Matrix
 from automl.features.categories import Indicators, LevelCodes, TargetMeans, TargetOrder, each_alone
 from automl.features.encoder import Encoder, Feature
 from automl.features.fold import Fold
-from automl.features.importance import MOST_ROWS, Survey, survey_of
+from automl.features.importance import Survey, survey_of
 from automl.features.nearby import NearbyMeans, telling_inputs
 from automl.features.numbers import CalendarParts, Combinations, Components, Emphasis, Ramps, Scaler
 from automl.features.spec import TREES, ViewSpec
@@ -26,7 +26,9 @@ from automl.runtime.view import Block, View
 Branch: TypeAlias = tuple[list[int], list[Encoder]]  # columns, and the pipeline that they go down
 
 _MOST_INDICATORS = 100
+_MOST_SURVEYED_ROWS = 16_000
 MOST_RAMPS = 400
+_FEWEST_FITTED_ROWS, _MOST_FITTED_CELLS, _ROWS_AT_ONCE = 100_000, 10_000_000, 8192
 _MOST_CROSS_CELLS = 1_500_000  # rows times crosses times classes, which bounds the stored tables
 
 
@@ -69,6 +71,22 @@ class Encoded:
 
 
 def encode(spec: ViewSpec, fold: Fold) -> Encoded:
+    """Of a large fold, the transformers learn from a sample; they hold several copies of it."""
+    table, every = fold.dataset.table.values, 1
+    if spec.text != "bag" and len(fold.rows) > _FEWEST_FITTED_ROWS:
+        every += len(fold.rows) // max(_FEWEST_FITTED_ROWS, _MOST_FITTED_CELLS // table.shape[1])
+    if every == 1:
+        return _fitted(spec, fold)
+    sample = _fitted(spec, fold.part(every))
+    x = np.empty((len(fold.rows), sample.x.shape[1]), np.float32)
+    for first in range(0, len(x), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        x[rows] = sample.view(table[fold.rows[rows]], fold.corpus)
+    x[::every] = sample.x  # these rows' own targets must stay out of their features
+    return Encoded(fold, sample.branches, x, sample.after)
+
+
+def _fitted(spec: ViewSpec, fold: Fold) -> Encoded:
     values = fold.dataset.table.values[fold.rows]
     branches = [branch for branch in _branches(spec, fold, values) if branch[0]]
     branches = branches or [([0], [TextLength(fold, 0)])]  # a table of nothing but ignored text
@@ -91,9 +109,7 @@ def encode(spec: ViewSpec, fold: Fold) -> Encoded:
 
 def _survey(fold: Fold) -> Survey:
     if "survey" not in fold.memory:
-        sample = fold
-        if len(fold.rows) > 3 * MOST_ROWS:
-            sample = replace(fold, rows=fold.rows[:: len(fold.rows) // (2 * MOST_ROWS)], memory={})
+        sample = fold.part(1 + len(fold.rows) // _MOST_SURVEYED_ROWS)
         encoded = encode(replace(TREES, most_columns=0), sample)
         fold.memory["survey"] = survey_of(encoded.x, encoded.features, sample)
     return fold.memory["survey"]

@@ -35,7 +35,7 @@ class Search:
     journal: Journal
     executor: Executor
     clock: Clock
-    reserve: Callable[[Results], float]  # seconds that must be left for what follows the search
+    reserve: Callable[[], float]  # seconds that must be left for what follows the search
     seed: int
     next_number: int = 0
     _open: list[Trial] = field(default_factory=list)
@@ -45,10 +45,10 @@ class Search:
 
     def run(self, on_idle: Callable[[], None]) -> str:
         """Search until there is a reason to stop, and return it. `on_idle` runs between waits."""
-        self._reserved = self.reserve(self.results)
+        self._reserved = self.reserve()
         reason = None
         while self._open or not reason:
-            if self.clock.interrupted or self._seconds_left < -0.3:
+            if self.clock.interrupted or time.time() > self._last_call:
                 reason = "it was interrupted" if self.clock.interrupted else "the time was up"
                 self._abandon(reason)
                 break
@@ -65,6 +65,12 @@ class Search:
     @property
     def _seconds_left(self) -> float:
         return self.clock.remaining - self._reserved
+
+    @property
+    def _last_call(self) -> float:
+        """Trials that are under way may use the time that was theirs when they began."""
+        ends = [trial.latest for trial in self._open]
+        return 0.3 + max([time.time() + self._seconds_left, *ends])
 
     def _new_number(self) -> int:
         self.next_number += 1
@@ -101,6 +107,7 @@ class Search:
                 return "the time was up" if is_late else "nothing was left to try"
             n_first = self.folds.n_gate if trial.rival else n_folds
             trial.waiting, trial.held = [*range(n_first)], [*range(n_first, n_folds)]
+            trial.latest = time.time() + self._seconds_left
             self._open.append(trial)
             self._new_number()
         return None
@@ -115,8 +122,8 @@ class Search:
             valid,
             seed=(self.seed + 1000 * trial.number + fold) % 2**31,
             fold_seed=(self.seed + fold) % 2**31,
-            seconds=min(trial.unit_seconds, 0.85 * self._seconds_left / n_waves),
-            latest=time.time() + self._seconds_left,
+            seconds=min(trial.unit_seconds, 0.9 * (trial.latest - time.time()) / n_waves),
+            latest=trial.latest,
             inspect=fold == 0 and "interpretable" not in trial.recipe.family.abilities,
         )
 
@@ -128,9 +135,7 @@ class Search:
             self._end(trial, Outcome(trial.record(result.status, now, reason=result.reason)))
             return
         # Members that share a view then share one copy of it, and encode new rows once.
-        view = self._views.setdefault(
-            (trial.recipe.view, trial.recipe.most_rows, fold), result.view
-        )
+        view = self._views.setdefault((result.spec, result.n_rows, fold), result.view)
         trial.fits[fold] = replace(result, view=view)
         if len(trial.fits) == len(self.folds.splits):
             self._end(trial, *self.folds.conclude(trial, now))
@@ -164,8 +169,9 @@ class Search:
             self.results.add(outcome, models)
             self.journal.add(outcome, self.results, held_before - set(self.results.models))
             self.tuner.tell(outcome, self.results.metric.loss(record.score))
-            self._reserved = self.reserve(self.results)
             self._announce(outcome)
+        if self._ended:
+            self._reserved = self.reserve()
         self._ended.clear()
 
     def _announce(self, outcome: Outcome) -> None:

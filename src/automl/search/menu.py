@@ -1,6 +1,6 @@
 """What the search may try: each candidate family's first settings and its search space."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -11,12 +11,13 @@ from automl.core.errors import OptionError
 from automl.core.options import Options
 from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
-from automl.runtime.record import Origin, Selection
+from automl.runtime.record import Origin, Selection, TrialRecord
+from automl.search.portfolio import group_of, learnt_order
 from automl.search.problem import Problem
 from automl.search.recipe import Recipe, is_preparation
 from automl.selection.selector import known_families
 
-_PROMISED_RANK = 28  # the survey's picks run no later than this
+_PROMISED_PLACE = 5  # the survey's picks wait for no more recipes than this
 _FORM_DELAYS = {"log": 12, "poisson": 33, "tweedie": 62}  # in ranks, after the plain target
 
 
@@ -29,6 +30,9 @@ class Entry:
     starts: list[Start]
     space: Space
     origin: Origin = "portfolio"  # of its starts
+
+    def key_of(self, start: Start) -> str:
+        return f"{self.family.name}/{start.name}".rstrip("/")
 
 
 def menu_for(
@@ -59,16 +63,31 @@ def menu_for(
     return menu
 
 
-def portfolio(menu: dict[str, Entry]) -> list[tuple[Entry, Params]]:
-    """Every first setting, in order of expected gain per second."""
-    ranked = []
-    for entry in menu.values():
-        first = min(entry.starts, key=lambda start: start.rank, default=None)
-        for start in entry.starts:
-            is_owed = entry.is_promised and start is first
-            rank = min(start.rank, _PROMISED_RANK) if is_owed else start.rank
-            ranked.append(((rank, start.rank), entry, entry.defaults | start.params))
-    return [(entry, params) for _, entry, params in sorted(ranked, key=lambda item: item[0])]
+def menu_of(records: Sequence[TrialRecord], options: Options, work: Workload) -> dict[str, Entry]:
+    """Just these recipes, in this order, with nothing to tune."""
+    families, menu = known_families(options), dict[str, Entry]()
+    for rank, record in enumerate(records):
+        if record.family not in families:
+            raise OptionError(f"{record.name} is of your own family: give that again in models.")
+        entry = Entry(families[record.family], work, True, {}, [], {})
+        menu.setdefault(record.family, entry).starts.append(Start(rank, record.params))
+    return menu
+
+
+def portfolio(menu: dict[str, Entry]) -> list[tuple[Entry, Start]]:
+    """Every first setting: the learnt order, then the rest by their declared ranks."""
+    starts = [(entry, start) for entry in menu.values() for start in entry.starts]
+
+    def place(pair: tuple[Entry, Start]) -> tuple[int, float]:
+        entry, start = pair
+        learnt = learnt_order(group_of(entry.work.traits)) if entry.space else []
+        key = entry.key_of(start)
+        return (0, learnt.index(key)) if key in learnt else (1, start.rank)
+
+    starts.sort(key=place)
+    firsts = {entry.family.name: start for entry, start in reversed(starts) if entry.is_promised}
+    early, late = starts[:_PROMISED_PLACE], starts[_PROMISED_PLACE:]
+    return early + sorted(late, key=lambda pair: firsts.get(pair[0].family.name) is not pair[1])
 
 
 def _target_forms(family: Family, problem: Problem, work: Workload) -> list[str]:
@@ -86,7 +105,9 @@ def _declared(family: Family, work: Workload, is_promised: bool, forms: list[str
     if forms:
         space["target"] = one_of("plain", *forms)
         if first.rank <= 10:  # the leading recipes; the tuner tries the forms on the others
-            starts = starts + [Start(first.rank + _FORM_DELAYS[f], {"target": f}) for f in forms]
+            starts = starts + [
+                Start(first.rank + _FORM_DELAYS[form], {"target": form}, form) for form in forms
+            ]
     return Entry(family, work, is_promised, first.params, starts, space)
 
 
@@ -96,7 +117,7 @@ def _readable(entry: Entry) -> Entry:
     def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in settings.items() if not is_preparation(key)}
 
-    starts = [Start(start.rank, plain(start.params)) for start in entry.starts]
+    starts = [replace(start, params=plain(start.params)) for start in entry.starts]
     return replace(entry, defaults=plain(entry.defaults), starts=starts, space=plain(entry.space))
 
 
@@ -105,7 +126,7 @@ def _capped(entry: Entry, most: int) -> Entry:
     return replace(
         entry,
         defaults=entry.defaults | cap,
-        starts=[Start(start.rank, start.params | cap) for start in entry.starts],
+        starts=[replace(start, params=start.params | cap) for start in entry.starts],
         space={key: value for key, value in entry.space.items() if key not in cap},
     )
 

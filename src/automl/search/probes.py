@@ -49,10 +49,10 @@ class Prober:
 
     def quick_booster(self, rounds: int) -> Recipe:
         n_rows = len(self.judge.rows)
-        params = {"learning_rate": 10 / rounds, "rounds": rounds, "feature_fraction": 0.8}
-        params |= {"num_leaves": int(np.clip(n_rows**0.5 / 4, 6, 31)), "lambda_l2": 1}
-        params |= {"min_data_in_leaf": usual_leaf_rows(n_rows)}
-        return Recipe(all_families()["lightgbm"], params, _MOST_ROWS)
+        params = {"learning_rate": 10 / rounds, "rounds": rounds, "column_share": 0.8}
+        params |= {"leaves": int(np.clip(n_rows**0.5 / 4, 6, 31))}
+        params |= {"leaf_rows": usual_leaf_rows(n_rows)}
+        return Recipe(all_families()["quick_boosting"], params, _MOST_ROWS)
 
     def time_gap(self, times: Array) -> Gap | None:
         return self._gap(times > np.quantile(times, 0.75))

@@ -1,7 +1,7 @@
 """Chooses the next trial: the portfolio, then the tuner, within the time and memory left."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,10 +21,32 @@ _PORTFOLIO_SHARE = 0.7  # of the budget, after which the promised tuning goes fi
 _FEWEST_ROWS = 200
 
 
+def sized_trial(entry: Entry, params: Params, origin: Origin, number: int, allowed: float) -> Trial:
+    """With as many of the training rows as the family can learn from in the time."""
+    family, work = entry.family, entry.work
+    while family.seconds(work) > allowed and work.rows > _FEWEST_ROWS:
+        work = replace(work, rows=max(_FEWEST_ROWS, int(0.7 * work.rows)))
+    most_rows = work.rows if work.rows < entry.work.rows else None
+    approximate = work.rows > (family.exact_rows or math.inf)
+    notes = [
+        f"trained on {most_rows:,} rows, to fit the time" if most_rows else "",
+        f"approximated, having over {family.exact_rows:,} rows" if approximate else "",
+    ]
+    recipe = Recipe(family, params, most_rows, approximate)
+    return Trial(number, recipe, origin, allowed, note="; ".join(filter(None, notes)))
+
+
 class Proposer:
     def __init__(
-        self, menu: dict[str, Entry], tuner: Tuner, results: Results, clock: Clock, n_workers: int
+        self,
+        menu: dict[str, Entry],
+        tuner: Tuner,
+        results: Results,
+        clock: Clock,
+        n_workers: int,
+        family_shares: Callable[[], dict[str, float]],
     ) -> None:
+        self._family_shares = family_shares
         self._tuner, self._results, self._clock, self._n_workers = tuner, results, clock, n_workers
         self._seen = [
             (o.record.family, o.record.params) for o in results.outcomes if o.scores is not None
@@ -45,7 +67,8 @@ class Proposer:
                     return trial
             elif (entry.family.name, params) not in self._seen:
                 trial = self._sized(entry, params, entry.origin, number, seconds_per_fold)
-                must_run = (entry.is_promised and is_first_of_family) or not self._seen
+                is_owed = entry.is_promised and (is_first_of_family or not entry.space)
+                must_run = is_owed or not self._seen
                 if obstacle := self._lack_of_memory(entry):
                     self._tuner.close(entry)
                 elif trial.recipe.most_rows and not must_run:
@@ -64,9 +87,11 @@ class Proposer:
         if self._clock.elapsed > _PORTFOLIO_SHARE * self._clock.budget:
             yield from ((e, None) for e in self._tuner.owed() if self._results.best(e.family.name))
         while self._portfolio:
-            yield self._portfolio.pop(0)
+            entry, start = self._portfolio.pop(0)
+            yield entry, entry.defaults | start.params
         yield from ((entry, None) for entry in self._tuner.owed())
-        yield from ((entry, None) for entry in self._tuner.by_priority(self._results))
+        leaders = self._tuner.by_priority(self._results, self._family_shares())
+        yield from ((entry, None) for entry in leaders)
 
     def _tuned(self, entry: Entry, number: int, seconds_per_fold: float) -> Trial | None:
         past = [o for o in self._results.done if o.record.family == entry.family.name]
@@ -90,19 +115,8 @@ class Proposer:
     def _sized(
         self, entry: Entry, params: Params, origin: Origin, number: int, seconds_per_fold: float
     ) -> Trial:
-        """With as many of the training rows as the family can learn from in the time."""
-        family, work = entry.family, entry.work
-        allowed = min(_OVERRUN * work.seconds, seconds_per_fold) if self._clock.is_on else math.inf
-        while family.seconds(work) > allowed and work.rows > _FEWEST_ROWS:
-            work = replace(work, rows=max(_FEWEST_ROWS, int(0.7 * work.rows)))
-        most_rows = work.rows if work.rows < entry.work.rows else None
-        approximate = work.rows > (family.exact_rows or math.inf)
-        notes = [
-            f"trained on {most_rows:,} rows, to fit the time" if most_rows else "",
-            f"approximated, having over {family.exact_rows:,} rows" if approximate else "",
-        ]
-        recipe = Recipe(family, params, most_rows, approximate)
-        return Trial(number, recipe, origin, allowed, note="; ".join(filter(None, notes)))
+        allowed = min(_OVERRUN * entry.work.seconds, seconds_per_fold)
+        return sized_trial(entry, params, origin, number, allowed if self._clock.is_on else math.inf)
 
     def _lack_of_memory(self, entry: Entry) -> str:
         needed, free = entry.family.memory(entry.work), available_memory() / self._n_workers

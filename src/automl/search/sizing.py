@@ -42,6 +42,8 @@ class Sizing:
         # The estimate needs enough validated rows, whatever that costs.
         return max(count, min(6, 6000 // self.traits.n_rows), 1)
 
+    plans_refit = is_roomy = True
+
     def workload(self, n_folds: int, rows: int) -> Workload:
         seconds = max(self._per_trial / n_folds, 0.5 * self._per_good_fit / n_folds)
         return Workload(self.traits, rows, min(seconds, 0.3 * self.seconds))

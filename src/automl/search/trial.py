@@ -40,6 +40,7 @@ class Trial:
     origin: Origin
     unit_seconds: float  # allowed to each fold
     note: str = ""
+    latest: float = math.inf  # by time.time(), for all its folds
     rival: Outcome | None = None  # if set, the first folds must come close to it
     waiting: list[int] = field(default_factory=list)  # folds that may start
     held: list[int] = field(default_factory=list)  # folds that wait for that comparison

@@ -77,13 +77,17 @@ class Tuner:
         ]
         return [s.entry for s in sorted(waiting, key=lambda s: s.n_asked)]
 
-    def by_priority(self, results: Results) -> list[Entry]:
-        """Families share the tuning by their rank; the furthest behind its share comes first."""
+    def by_priority(self, results: Results, shares: dict[str, float]) -> list[Entry]:
+        """The furthest behind its share of the tuning comes first.
+
+        That follows a family's rank by score, and its share of the blend so far.
+        """
         best = (results.best(s.entry.family.name) for s in self._open())
         ranked = [o.record.family for o in sorted(filter(None, best), key=results.loss)]
         ranked += [s.entry.family.name for s in self._open() if s.entry.family.name not in ranked]
+        claims = [0.25 * (1 + rank) ** -1.7 + shares.get(n, 0) for rank, n in enumerate(ranked)]
         studies = [self._studies[name] for name in ranked]
-        usage = [(s.spent + s.last_cost) * (1 + rank) ** 1.7 for rank, s in enumerate(studies)]
+        usage = [(s.spent + s.last_cost) / claim for s, claim in zip(studies, claims, strict=True)]
         return [studies[rank].entry for rank in np.argsort(usage, kind="stable")]
 
     def ask(self, entry: Entry, number: int) -> tuple[Params, Origin] | None:

@@ -43,6 +43,8 @@ class Unit:
 
 @dataclass(frozen=True)
 class Fitted:
+    spec: ViewSpec
+    n_rows: int  # that it trained on
     view: View
     stages: Stages
     way_back: tuple[Step, ...]
@@ -94,6 +96,11 @@ def _size(x: Matrix) -> int:
     return 2 * x.data.nbytes if sparse.issparse(x) else x.nbytes
 
 
+def _time_to_train(seconds: float) -> float:
+    """What is left of these, less what exporting and scoring the model may take."""
+    return max(0.85 * seconds, seconds - 1)
+
+
 def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
     started = time.monotonic()
     problem, recipe, train = cache.problem, unit.recipe, unit.train
@@ -124,7 +131,7 @@ def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
         params=recipe.model_params,
         seed=unit.seed,
         way_back=Chain(target.way_back),
-        deadline=time.monotonic() + min(seconds, 0.85 * (unit.latest - time.time())),
+        deadline=time.monotonic() + min(seconds, _time_to_train(unit.latest - time.time())),
         rounds=unit.rounds,
         approximate=recipe.approximate,
         inspected=unit.inspect,
@@ -161,7 +168,16 @@ def run_unit(cache: Cache, unit: Unit) -> Fitted:
             raise FloatingPointError("training diverged")
         y, weights = problem.y[unit.valid], problem.weights_of(unit.valid)
         losses = np.array([row_losses(problem.loss, stage, y) @ weights for stage in scores])
-    seconds = time.monotonic() - started
     return Fitted(
-        job.encoded.view, stages, way_back, spread, scores, losses, details, seconds, was_cut_short
+        spec=unit.recipe.view,
+        n_rows=len(job.train.y),
+        view=job.encoded.view,
+        stages=stages,
+        way_back=way_back,
+        spread=spread,
+        scores=scores,
+        losses=losses,
+        details=details,
+        seconds=time.monotonic() - started,
+        was_cut_short=was_cut_short,
     )

@@ -6,17 +6,22 @@ import joblib
 import numpy as np
 
 from automl.families.tree_export import build_trees
+from automl.learners.booster import Booster
+from automl.learners.network import Perceptron
 from automl.search.unit import Cache, Fitted, Unit, run_unit
 
 
 @cache
 def warm_up() -> None:
-    """Pay for imports and compiled code now, so that no unit's time does."""
-    import lightgbm  # noqa: F401
-
+    """Load the compiled code, or compile it the first time, so that no unit's time does."""
+    x = np.arange(8, dtype=np.float32).reshape(4, 2)
+    booster = Booster(loss="squared")
+    next(booster.train(x, x[:, :1], None))
+    booster.trees()(x)
+    next(Perceptron(loss="squared", width=2, curves=4, epochs=1).train(x, x[:, :1], None))
     one, none = np.ones(1, int), np.full(1, -1)
     leaf = {"features": one, "thresholds": np.ones(1), "missing_right": one, "bias": one}
-    build_trees(sizes=one, left=none, right=none, leaf_values=np.ones((1, 1)), **leaf)(one[None])
+    build_trees(sizes=one, left=none, right=none, leaf_values=np.ones((1, 1)), **leaf)(x)
 
 
 @lru_cache(maxsize=1)

@@ -3,9 +3,13 @@
 This module imports nothing heavy, so that workers can boot while their parent still does.
 """
 
+import gc
+import logging
+import math
 import multiprocessing
 import os
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +21,7 @@ from typing import Any
 
 import loky
 import psutil
+from threadpoolctl import threadpool_limits
 
 _IDLE_SECONDS = 300
 _ONE_THREAD = dict.fromkeys(
@@ -24,6 +29,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # loky takes a worker's cache of features for a leak, and would restart it.
 _ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+# Their thread pools and devices, once used, do not survive a fork.
+_FORK_HAZARDS = {"lightgbm", "xgboost", "catboost", "torch", "tensorflow", "jax"}
 _spare: dict[int, list["Worker"]] = {}  # by process, since a fork cannot use its parent's
 _spare_lock = threading.Lock()
 
@@ -63,7 +70,18 @@ def _follow_parent(parent_id: int) -> None:
             os._exit(1)
 
 
-def _boot(parent_id: int) -> None:
+def can_fork() -> bool:
+    """A fork is ready at once, where a new interpreter takes two seconds to import everything."""
+    return sys.platform == "linux" and not _FORK_HAZARDS & sys.modules.keys()
+
+
+def _boot(parent_id: int, is_fork: bool) -> None:
+    if is_fork:  # the libraries have read their environment already
+        os.environ.update(_ENVIRONMENT)
+        threadpool_limits(1)
+        loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+        gc.freeze()  # or the collector would copy every page that it shares with the parent
+        logging.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C means is for the parent to say
     threading.Thread(target=_follow_parent, args=(parent_id,), daemon=True).start()
     warnings.simplefilter("ignore")
@@ -79,16 +97,19 @@ class Worker:
     """A pool of one, because any death breaks a whole pool."""
 
     def __init__(self) -> None:
-        self._pool = None
+        self._pool, self.is_fork = None, can_fork()
         if not multiprocessing.current_process().daemon:  # a daemon may not have children
             self._pool = loky.ProcessPoolExecutor(
                 1,
-                timeout=_IDLE_SECONDS,
+                context=multiprocessing.get_context("fork") if self.is_fork else None,
+                timeout=None if self.is_fork else _IDLE_SECONDS,
                 initializer=_boot,
-                initargs=(os.getpid(),),
+                initargs=(os.getpid(), self.is_fork),
                 env=_ENVIRONMENT,
             )
-        self.booted = self.call("warm_up")
+        # Python warns of any fork beside other threads, such as those that serve the other pools.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self.booted = self.call("warm_up")
 
     def call(self, function: str, *arguments: Any) -> Future[Any]:
         """Run a function of `worker_side`. A dead worker shows as the future's exception."""
@@ -116,8 +137,12 @@ def hire(count: int) -> list[Worker]:
 
 
 def release(workers: list[Worker]) -> None:
+    """Keep them for the next fit, but not the forks: they hold their parent's memory and files."""
+    for worker in workers:
+        if worker.is_fork:
+            worker.kill()
     with _spare_lock:
-        _spare.setdefault(os.getpid(), []).extend(workers)
+        _spare.setdefault(os.getpid(), []).extend(w for w in workers if not w.is_fork)
 
 
 def dismiss_all() -> None:

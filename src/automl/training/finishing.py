@@ -1,17 +1,14 @@
 """From the search's trials to one predictor and its estimate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
+from automl.core.findings import Finding
 from automl.core.options import Options
-from automl.ensemble.blend import Blend, Blender, Mode
+from automl.ensemble.blend import Blend, Blender
 from automl.ensemble.estimate import Assessment, assess
-from automl.ensemble.members import Assembled, assemble, refit
-from automl.search.executor import Failure
-from automl.search.trial import Outcome
-from automl.search.unit import Fitted
-from automl.training.searching import Searched, wants_refit
+from automl.ensemble.members import Assembled, assemble
+from automl.ensemble.refits import refit
+from automl.training.searching import Searched
 from automl.training.setting import Setting
 
 
@@ -24,27 +21,34 @@ class Finished:
 
 
 def finish(options: Options, setting: Setting, searched: Searched) -> Finished:
-    results, executor, clock = searched.results, setting.prober.executor, setting.prober.clock
-
-    def simplicity(trial: Outcome) -> float:
-        return searched.recipe_of(trial).family.simplicity(trial.record.params)
+    chooser, executor, clock = searched.chooser, setting.prober.executor, setting.prober.clock
+    blender, blend = chooser.choose()
+    refits = refit(
+        chooser.orders(blender, blend),
+        setting.folds.judge.problem.dataset.table.values.shape,
+        executor,
+        clock,
+        clock.remaining - chooser.seconds_to_assess() * (0.5 if chooser.requires_refit else 1),
+        setting.seed,
+        is_required=chooser.requires_refit,
+        inspect=chooser.mode != "blend",
+    )
+    stored = searched.results.models
+    lost = [i for i in blend.weights if blender.trials[i].record.number not in stored]
+    if not all(isinstance(refits.get(position), list) for position in lost):
+        blender, blend = chooser.choose(stored_only=True)
 
     def has_time() -> bool:
         return clock.remaining > -0.2 * clock.leeway
 
-    mode: Mode = "readable" if options.interpretable else "blend" if options.ensemble else "single"
-    blender = Blender(setting.folds.judge, results.done, mode, simplicity)
-    rows = np.arange(len(blender.judge.rows))
-    stored = [i for i, trial in enumerate(blender.trials) if trial.record.number in results.models]
-    # A blend is made of stored fold models. A single model will be trained again, so any will do.
-    blend = blender.fit(rows, stored if mode == "blend" else None)
-
-    refits: dict[int, Fitted | Failure] = {}
-    if wants_refit(options, setting) and results.done[0].record.origin != "safety_net":
-        members = {position: blender.trials[position] for position in blend.weights}
-        recipes = {key: (searched.recipe_of(trial), trial) for key, trial in members.items()}
-        refits = refit(recipes, blender, executor, clock, setting.seed)
-    if not all(i in stored or isinstance(refits.get(i), Fitted) for i in blend.weights):
-        blend = blender.fit(rows, stored)
     assessment = assess(blender, blend, setting.baseline, setting.seed, has_time)
-    return Finished(blender, blend, assemble(blender, blend, results, refits), assessment)
+    assembled = assemble(blender, blend, searched.results, refits, chooser.requires_refit)
+    if blender.latency(blend) > blender.prices.most_seconds:
+        milliseconds = 1000 * (blender.latency(blend) + setting.reading_seconds)
+        text = (
+            f"No model is sure to predict one row within {options.max_latency_ms:g} ms. This is "
+            f"the quickest, at about {milliseconds:.2g} ms."
+        )
+        findings = (*assembled.findings, Finding("latency", text, caution=True))
+        assembled = replace(assembled, findings=findings)
+    return Finished(blender, blend, assembled, assessment)

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from automl.core.findings import Finding
 from automl.core.options import Options
 from automl.data.preparation import row_order
 from automl.data.splits import validation_for
+from automl.data.table import Table, text_code
 from automl.data.traits import traits_of
+from automl.families.family import Workload
 from automl.search.clock import Clock
 from automl.search.executor import Executor
 from automl.search.journal import Header, Journal, binding_options, fingerprint
@@ -20,6 +23,8 @@ from automl.search.probes import Prober
 from automl.search.sizing import Sizing
 from automl.search.trial import Folds
 from automl.training.plan import Plan
+
+_SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,20 @@ class Setting:
     prober: Prober
     baseline: Array  # the constant prediction's scores on the validated rows
     findings: tuple[Finding, ...]
+    reading_seconds: float = 0.0  # to read one row of the user's frame
+
+    @cached_property
+    def work(self) -> Workload:
+        return self.sizing.workload(len(self.folds.splits), len(self.folds.splits[0][0]))
+
+    @cached_property
+    def sample(self) -> Table:
+        """Training rows in random order."""
+        dataset = self.folds.judge.problem.dataset
+        rows = np.random.default_rng(self.seed).permutation(len(dataset.y))[:_SAMPLE_ROWS]
+        values = dataset.table.values[rows]
+        codes = set(values[:, [column.kind == "text" for column in dataset.schema.columns]].flat)
+        return Table(values, tuple(t for t in dataset.table.texts if text_code(t) in codes))
 
     @property
     def seed(self) -> int:

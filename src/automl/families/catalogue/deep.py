@@ -82,7 +82,7 @@ def _deep(
     return Family(
         name=name,
         title=title,
-        abilities=frozenset({"weights", "nonlinear", "probabilities", "clock"}),
+        abilities=frozenset({"weights", "nonlinear", "probabilities", "clock", "paced"}),
         complexity=cost,
         view=replace(DENSE, most_columns=_MOST_TOKENS),
         fit=partial(_fit, design),

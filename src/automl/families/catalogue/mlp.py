@@ -81,7 +81,7 @@ FAMILIES = [
     Family(
         name="mlp",
         title="Multilayer perceptron",
-        abilities=frozenset({"weights", "nonlinear", "large", "probabilities", "clock"}),
+        abilities=frozenset({"weights", "nonlinear", "large", "probabilities", "clock", "paced"}),
         complexity="Bnp",
         view=DENSE,
         fit=_fit,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def _fit(job: Job) -> Stages:
     rounds = 0
     for scores in booster.train(job.train.x, job.targets, job.train.weights, watched):
         rounds += 1
-        if patience.is_enough(rounds, lambda: job.validation_loss(scores)):  # noqa: B023
+        if patience.is_enough(rounds, partial(job.validation_loss, scores)):
             break
     return _Stages(patience.stages(rounds), booster.trees())
 

@@ -1,0 +1,129 @@
+"""The choice of a predictor from the trials so far, and the time that finishing it would take."""
+
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from automl.core.options import Options
+from automl.ensemble.blend import Blend, Blender, Mode
+from automl.ensemble.prices import Prices
+from automl.ensemble.refits import Order, wall_seconds, wishes
+from automl.families.catalogue import all_families
+from automl.search.menu import Entry
+from automl.search.recipe import Recipe
+from automl.search.results import Results
+from automl.search.trial import Outcome
+from automl.training.setting import Setting
+
+_MOST_SEEDS = 4
+_SEED_TOLL = 0.002  # further seeds may cost a blend this much; see `Price.toll`
+_OWN_SHARE = 0.03  # of the search, for keeping the choice up to date
+
+
+@dataclass
+class Chooser:
+    options: Options
+    setting: Setting
+    results: Results
+    menu: dict[str, Entry]
+    _latest: tuple[Blender, Blend] | None = field(default=None, init=False)
+    _seconds: float = field(default=0.0, init=False)  # that the latest choice took
+    _stale_at: float = field(default=0.0, init=False)
+
+    @property
+    def mode(self) -> Mode:
+        options = self.options
+        return "readable" if options.interpretable else "blend" if options.ensemble else "single"
+
+    @cached_property
+    def prices(self) -> Prices:
+        setting, cap = self.setting, self.options.max_latency_ms
+        # A fifth of the cap is kept back, since a typical call is slower than the quickest.
+        most = np.inf if cap is None else 0.8 * cap / 1000 - setting.reading_seconds
+        return Prices(self.results, setting.sample, setting.prober.clock.is_on or bool(cap), most)
+
+    @cached_property
+    def requires_refit(self) -> bool:
+        """Fold models can serve a blend, unless there are rows that none of them saw."""
+        folds = self.setting.folds
+        is_users_split = not isinstance(self.options.cv, str)  # ours leave rows out to save time
+        leaves_rows_out = is_users_split and len(folds.trained_on) < len(folds.judge.problem.y)
+        return self.mode != "blend" or folds.judge.problem.is_forward or leaves_rows_out
+
+    def recipe_of(self, outcome: Outcome) -> Recipe:
+        record = outcome.record
+        if record.number in self.results.recipes:
+            return self.results.recipes[record.number]
+        entry = self.menu.get(record.family)
+        family = entry.family if entry else all_families()[record.family]
+        return Recipe(family, record.params, outcome.most_rows, outcome.approximate)
+
+    def choose(self, *, stored_only: bool = False) -> tuple[Blender, Blend]:
+        def simplicity(trial: Outcome) -> float:
+            return self.recipe_of(trial).family.simplicity(trial.record.params)
+
+        judge, done = self.setting.folds.judge, self.results.done
+        blender = Blender(judge, done, self.mode, simplicity, self.prices)
+        stored = [i for i, trial in enumerate(done) if trial.record.number in self.results.models]
+        # A blend may fall back on its fold models. A single model is trained again, so any will do.
+        among = stored if stored_only or self.mode == "blend" else None
+        return blender, blender.fit(np.arange(len(judge.rows)), among)
+
+    def orders(self, blender: Blender, blend: Blend) -> dict[int, Order]:
+        orders, total = {}, sum(blend.weights.values())
+        varies = self.mode == "blend" and self.options.max_latency_ms is None
+        for position, weight in blend.weights.items():
+            trial, share = blender.trials[position], weight / total
+            if trial.record.origin == "safety_net":
+                continue
+            recipe, n_seeds = self.recipe_of(trial), 1
+            if varies and "paced" in recipe.family.abilities and self.setting.prober.clock.is_on:
+                affordable = share * 10 * _SEED_TOLL / self.prices.of(trial).toll
+                n_seeds = int(np.clip(min(affordable, 1.5 + 8 * share), 1, _MOST_SEEDS))
+            fold_rows = recipe.most_rows or int(np.mean([len(t) for t, _ in self.setting.folds.splits]))
+            orders[position] = Order(recipe, trial, share, fold_rows, n_seeds)
+        return orders
+
+    def _current(self) -> tuple[Blender, Blend] | None:
+        """The choice as of a moment ago. With the clock off it is never stale, so runs repeat."""
+        started, latest = time.monotonic(), self._latest
+        n_new = len(self.results.done) - (len(latest[0].trials) if latest else 0)
+        if n_new and (started > self._stale_at or not self.setting.prober.clock.is_on):
+            self._latest = self.choose()
+            self._seconds = time.monotonic() - started
+            self._stale_at = started + self._seconds / _OWN_SHARE
+        return self._latest
+
+    def family_shares(self) -> dict[str, float]:
+        shares: dict[str, float] = {}
+        if (current := self._current()) and self.mode == "blend":
+            for order in self.orders(*current).values():
+                name = order.recipe.family.name
+                shares[name] = shares.get(name, 0) + order.share
+        return shares
+
+    def seconds_to_assess(self) -> float:
+        """For the last choice, the estimate and whatever is worked out after them."""
+        baseline, options = self.setting.baseline, self.options
+        seconds = 0.1 + 1.5e-7 * min(baseline.size, 150_000) * (10 + len(self.results.models))
+        seconds += 1e-6 * baseline.size + 3e-8 * self.setting.folds.judge.problem.y.size
+        if options.diagnose and (best := self.results.best()):
+            seconds += 1 + 8 * best.record.seconds / len(best.record.fold_scores)
+        return seconds
+
+    def seconds_to_finish(self) -> float:
+        clock, executor = self.setting.prober.clock, self.setting.prober.executor
+        if not clock.is_on:
+            return 0.0
+        seconds, n_rows = self.seconds_to_assess(), len(self.setting.folds.judge.problem.y)
+        if self.options.interpretable:  # standard errors and checks
+            seconds += min(1.0, 3e-5 * n_rows)
+        if self.requires_refit or self.setting.sizing.plans_refit:
+            orders = self.orders(*current) if (current := self._current()) else {}
+            wanted = [key for key, turn in wishes(orders) if not turn or self.setting.sizing.is_roomy]
+            costs = [orders[key].seconds(n_rows) for key in wanted]
+            unseen = self.setting.work.seconds * (0.3 if orders else 1.5)  # for a late newcomer
+            seconds += wall_seconds([*costs, unseen], executor.n_workers)
+        return min(seconds, 0.5 * clock.budget)
