@@ -29,7 +29,9 @@ def boosted(x, targets, rounds, **settings):
 def test_bins_count_the_edges_below_a_cell(most_edges):
     x = np.column_stack([cells(2000, 2, 0.1) * np.float32([1, 1e3]), np.ones(2000, np.float32)])
     bins = find_bins(x, most_edges)
-    for found, column, edges in zip(bins(x), x.T, np.split(bins.edges, bins.starts[1:-1]), strict=True):
+    for found, column, edges in zip(
+        bins(x), x.T, np.split(bins.edges, bins.starts[1:-1]), strict=True
+    ):
         assert len(edges) <= most_edges
         assert_array_equal(found, np.where(np.isnan(column), 0, 1 + np.searchsorted(edges, column)))
 
@@ -49,7 +51,9 @@ def test_a_stump_is_the_best_of_all_splits(seed):
 
 
 @pytest.mark.parametrize("n_outputs", [1, 3, 14])
-@pytest.mark.parametrize("settings", [{"leaves": 256, "leaf_rows": 1}, {"random_cuts": 1, "row_share": 0.5}])
+@pytest.mark.parametrize(
+    "settings", [{"leaves": 256, "leaf_rows": 1}, {"random_cuts": 1, "row_share": 0.5}]
+)
 def test_the_trees_give_the_scores_that_training_reached(n_outputs, settings):
     x = cells(1500, blank_share=0.1)
     targets = np.sin(np.nan_to_num(x) @ cells(5, n_outputs, seed=1) / 2)
@@ -83,7 +87,9 @@ def test_the_curves_slopes_are_their_derivatives():
     weights, blame = cells(int(np.prod(layer.shape)), 1, seed=1).ravel(), cells(50, 6, seed=2)
     outputs = with_curves(x, layer.places, layer.heights(weights))[:, 3:]
     # The layer is linear in its weights.
-    assert layer.slopes(layer.places, blame) @ weights == pytest.approx((outputs * blame).sum(), 1e-4)
+    assert layer.slopes(layer.places, blame) @ weights == pytest.approx(
+        (outputs * blame).sum(), 1e-4
+    )
     assert_array_equal(layer.step(weights)(x)[:, 3:], outputs)
 
 
@@ -92,7 +98,9 @@ def test_curves_and_turning_each_speed_a_network_up():
     y = (np.sin(7 * x[:, 0]) * x[:, 1] + np.sign(np.sin(5 * x[:, 2])))[:, None]
 
     def error(**settings):
-        *_, (_, network) = Perceptron(loss="squared", width=32, epochs=12, **settings).train(x, y, None)
+        *_, (_, network) = Perceptron(loss="squared", width=32, epochs=12, **settings).train(
+            x, y, None
+        )
         return ((network(x) - y) ** 2).mean()
 
     assert error(curves=12, turned_sides=2) < 0.9 * error(curves=12) < 0.7 * error()

@@ -11,14 +11,14 @@ import json
 from pathlib import Path
 
 import pandas as pd
-from race.tables import tables_in
-from threadpoolctl import threadpool_limits
-
-from automl.search.portfolio import LEARNT, group_of
 from lab.learning import learn_portfolio, order_without
 from lab.records import books_in, record
 from lab.replay import Replay, mean_ratio
 from lab.tuning import journals_in, tuning_gain
+from race.tables import tables_in
+from threadpoolctl import threadpool_limits
+
+from automl.search.portfolio import LEARNT, group_of
 
 BUDGETS = (3, 6, 12, 24)
 
@@ -53,7 +53,9 @@ def ablate(replays: list[Replay]) -> None:
 
 def main() -> None:
     formatter = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser("python -m lab", description=__doc__, formatter_class=formatter)
+    parser = argparse.ArgumentParser(
+        "python -m lab", description=__doc__, formatter_class=formatter
+    )
     parser.add_argument("job", choices=["record", "learn", "ablate", "tuning"])
     parser.add_argument("tables", type=Path)
     parser.add_argument("--only", nargs="+", metavar="TABLE")

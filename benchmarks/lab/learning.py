@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from lab.replay import Replay
 
 from automl.search.portfolio import group_of
-from lab.replay import Replay
 
 _LARGEST_GAIN = 0.05  # that one table may claim for a recipe, lest a single table set the order
 _LENGTH = 12
@@ -17,7 +17,9 @@ def learn_order(replays: Sequence[Replay]) -> list[str]:
     anywhere = set.union(*(set(replay.book.results) for replay in replays))
 
     def alone(key: str) -> float:
-        return float(np.mean([np.log(r.error([key])) + 0.02 * np.log(r.seconds([key])) for r in replays]))
+        return float(
+            np.mean([np.log(r.error([key])) + 0.02 * np.log(r.seconds([key])) for r in replays])
+        )
 
     order = [min(sorted(everywhere), key=alone)]
 

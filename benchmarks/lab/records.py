@@ -68,7 +68,9 @@ def planned(table: Table) -> tuple[Plan, Judge]:
     problem, dataset = plan.problem, plan.problem.dataset
     truth = dataset.target.encode(frame[table.target]).astype(dataset.y.dtype)
     test = replace(dataset, table=dataset.schema.parse(frame).table, y=truth, groups=None)
-    return plan, Judge(Problem(test, problem.link, problem.loss), plan.metric, np.arange(len(truth)))
+    return plan, Judge(
+        Problem(test, problem.link, problem.loss), plan.metric, np.arange(len(truth))
+    )
 
 
 def record(table: Table, seconds: float, work: Path) -> None:
@@ -102,7 +104,9 @@ def record(table: Table, seconds: float, work: Path) -> None:
         calibrated = [(outcome.scale * scores + outcome.shift).astype("f4") for scores in tests]
         return Result(trial.recipe.params, *spent, outcome.scores, *calibrated)
 
-    menu = menu_for(plan.selection, Options(), problem, sizing.workload(len(splits), len(splits[0][0])))
+    menu = menu_for(
+        plan.selection, Options(), problem, sizing.workload(len(splits), len(splits[0][0]))
+    )
     for entry, start in portfolio(menu):
         key, params = entry.key_of(start), entry.defaults | start.params
         trial = sized_trial(entry, params, "portfolio", 0, 1.6 * entry.work.seconds)

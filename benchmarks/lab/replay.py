@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-
 from lab.records import N_WORKERS, Book
 
 _MOST_CELLS = 8000  # for fitting the weights, since learning an order takes many thousand blends
@@ -27,10 +26,14 @@ class Replay:
         judge, examiner = self.book.judge, self.book.examiner
         scores = np.tile(judge.problem.constant_scores(judge.rows), (len(examiner.rows), 1))
         if results:
-            rows = np.arange(0, len(judge.rows), 1 + results[0].out_of_fold.size // (4 * _MOST_CELLS))
+            rows = np.arange(
+                0, len(judge.rows), 1 + results[0].out_of_fold.size // (4 * _MOST_CELLS)
+            )
             members = [result.out_of_fold[rows] for result in results]
             weights, bias = judge.on(rows).fit_weights(members, calibrate=True)
-            scores = bias + sum(w * getattr(r, final) for w, r in zip(weights, results, strict=True))
+            scores = bias + sum(
+                w * getattr(r, final) for w, r in zip(weights, results, strict=True)
+            )
         return abs(examiner.metric.perfect - examiner.score(scores))
 
     def seconds(self, keys: Sequence[str]) -> float:
@@ -42,7 +45,9 @@ class Replay:
         """The recipes that a budget reaches. The first always runs."""
         reached: list[str] = []
         for key in order:
-            if key in self.book.results and (not reached or self.seconds([*reached, key]) <= seconds):
+            if key in self.book.results and (
+                not reached or self.seconds([*reached, key]) <= seconds
+            ):
                 reached.append(key)
         return reached
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from lab.records import planned
 from race.tables import Table
 
 from automl.core.options import Options
@@ -11,7 +12,6 @@ from automl.search.journal import Journal
 from automl.search.judge import Judge
 from automl.search.results import Results
 from automl.search.trial import Folds, Outcome
-from lab.records import planned
 
 
 def tuning_gain(table: Table, journal: Journal) -> dict[str, float]:
@@ -22,7 +22,10 @@ def tuning_gain(table: Table, journal: Journal) -> dict[str, float]:
     journal.read_trials(results, plan.selection.candidates)
     whole = Judge(problem, plan.metric, np.arange(len(problem.y)))
     judge, test = Folds(header.splits, whole, calibrate=True).judge, examiner.problem.dataset.table
-    trials, corpus = [t for t in results.done if t.record.number in results.models], Corpus(test.texts)
+    trials, corpus = (
+        [t for t in results.done if t.record.number in results.models],
+        Corpus(test.texts),
+    )
 
     def on_test(trial: Outcome) -> np.ndarray:
         models = results.models[trial.record.number]

@@ -53,10 +53,14 @@ def plot(results: pd.DataFrame, path: Path) -> None:
         ratios = ratios_of(results, runner, YARDSTICK).error
         if len(ratios) >= 0.9 * len(results.loc[YARDSTICK]):
             own = results.loc[runner]
-            points.append((own.entrant.iloc[0], own.fit_seconds.median(), np.exp(np.log(ratios).mean())))
+            points.append(
+                (own.entrant.iloc[0], own.fit_seconds.median(), np.exp(np.log(ratios).mean()))
+            )
     for entrant, own in pd.DataFrame(points).sort_values(1).groupby(0):
         axes.plot(own[1], own[2], "o-", label=entrant)
-    axes.set(xlabel="Median seconds that a fit took", ylabel=f"Error over {YARDSTICK}", xlim=(0, None))
+    axes.set(
+        xlabel="Median seconds that a fit took", ylabel=f"Error over {YARDSTICK}", xlim=(0, None)
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(path, dpi=110)

@@ -132,7 +132,8 @@ def _fold_counts(n_rows: int, n_affordable: int) -> tuple[int, int]:
         return 5, 10
     if n_affordable >= 6:
         return 6, 6
-    return max(6, min(20, n_affordable * n_rows // 20_000), min(8, n_rows // 2000)), n_affordable
+    count = max(6, min(20, n_affordable * n_rows // 20_000), min(8, n_rows // 2000))
+    return max(count, n_rows // 50_000), n_affordable
 
 
 def _users_splits(dataset: Dataset, cv: Any) -> list[Split]:

@@ -15,7 +15,6 @@ from automl.search.trial import Outcome
 
 Mode = Literal["blend", "single", "readable"]
 
-_MOST_MEMBERS = 10
 _LEAST_SHARE = 0.025  # of the total weight; a lighter member does not earn its prediction time
 _TRUST = 0.05  # of the loss, times its share squared, is the least that a member is taken to save
 _NEAR_TIE = 0.01  # of the gain over the baseline
@@ -37,6 +36,7 @@ class Blender:
     mode: Mode
     simplicity: Callable[[Outcome], float]
     prices: Prices
+    most_members: int
 
     @cached_property
     def _scores(self) -> list[Array]:
@@ -62,7 +62,9 @@ class Blender:
         if np.isinf(self.prices.most_seconds):
             return among
         seconds = {i: self.prices.of(self.trials[i]).one_row_seconds for i in among}
-        return [i for i in among if seconds[i] <= max(self.prices.most_seconds, min(seconds.values()))]
+        return [
+            i for i in among if seconds[i] <= max(self.prices.most_seconds, min(seconds.values()))
+        ]
 
     def fit(self, rows: Array, among: list[int] | None = None) -> Blend:
         """Choose by these positions among the validated rows, from all trials or only some."""
@@ -81,7 +83,7 @@ class Blender:
         calibrate = not judge.problem.is_forward
         members = [self._scores[i][rows] for i in chosen]
         weights, bias = judge.fit_weights(members, calibrate=calibrate)
-        heaviest = np.argsort(-weights, kind="stable")[:_MOST_MEMBERS]
+        heaviest = np.argsort(-weights, kind="stable")[: self.most_members]
         kept = [chosen[i] for i in heaviest if weights[i] > _LEAST_SHARE * weights.sum()]
         if not kept:
             return Blend({}, judge.problem.constant_scores(judge.rows))

@@ -17,7 +17,7 @@ from automl.search.trial import Outcome
 from automl.search.unit import Fitted, Unit
 
 _MARGIN = 1.1  # over a fold's time for as many rows
-_MOST_SAMPLED_CELLS = 80_000_000  # over all workers, or half the table's if that is more
+_MOST_SAMPLED_CELLS = 80_000_000  # over all workers, or most of the table's if that is more
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,11 @@ def wishes(orders: dict[int, Order]) -> list[tuple[int, int]]:
     return sorted(every, key=lambda wish: (wish[1] > 0, -orders[wish[0]].share / (1 + wish[1])))
 
 
-def _affordable_rows(orders: list[Order], shape: tuple[int, ...], seconds: float, n_workers: int) -> int:
+def _affordable_rows(
+    orders: list[Order], shape: tuple[int, ...], seconds: float, n_workers: int
+) -> int:
     """For members that were validated on a sample: as many rows as time and memory allow."""
-    most_cells = max(_MOST_SAMPLED_CELLS, math.prod(shape) / 2)
+    most_cells = max(_MOST_SAMPLED_CELLS, 0.8 * math.prod(shape))
     n_rows = min(shape[0], int(most_cells / shape[1] / min(n_workers, len(orders))))
     while n_rows > 100 and wall_seconds([o.seconds(n_rows) for o in orders], n_workers) > seconds:
         n_rows = int(0.9 * n_rows)
@@ -84,14 +86,18 @@ def refit(
         order = orders[key]
         n_rows = max(n_sampled, order.fold_rows) if order.recipe.most_rows else len(rows)
         cost = order.seconds(n_rows)
-        is_in_time = wall_seconds([cost, *(c for c, _, _ in planned)], executor.n_workers) <= seconds
+        is_in_time = (
+            wall_seconds([cost, *(c for c, _, _ in planned)], executor.n_workers) <= seconds
+        )
         has_first = any(other == key for _, other, _ in planned)
         if (is_in_time and (has_first or not turn)) or (is_required and not turn):
             recipe = replace(order.recipe, most_rows=n_rows if n_rows < len(rows) else None)
             unit = Unit(recipe, rows, None, (seed + turn) % 2**31, seed, latest=latest)
             rounds = order.outcome.record.rounds or None
             allowed = 1.3 * cost if clock.is_on and "paced" in recipe.family.abilities else math.inf
-            planned.append((cost, key, replace(unit, seconds=allowed, rounds=rounds, inspect=inspect)))
+            planned.append(
+                (cost, key, replace(unit, seconds=allowed, rounds=rounds, inspect=inspect))
+            )
     planned.sort(key=lambda plan: -plan[0] if clock.is_on else 0)
 
     fits: dict[int, list[Fitted]] = {}
@@ -101,7 +107,9 @@ def refit(
         if isinstance(fit, Fitted) and not _is_starved(fit, unit, cost):
             fits.setdefault(key, []).append(fit)
         else:
-            failures[key] = fit if isinstance(fit, Failure) else Failure("timed_out", "no time was left")
+            failures[key] = (
+                fit if isinstance(fit, Failure) else Failure("timed_out", "no time was left")
+            )
     return {**failures, **fits}
 
 

@@ -17,7 +17,7 @@ from automl.runtime.trees import Trees
 BOOSTER_ABILITIES: frozenset[Ability] = frozenset(
     {"missing", "weights", "monotone", "nonlinear", "large", "probabilities", "counts", "clock"}
 )
-MOST_ROUNDS = 4000
+MOST_ROUNDS = 3000
 _CHECK_EVERY = 4
 
 
@@ -39,6 +39,20 @@ def round_seconds(work: Workload, extra_features: int = 0, leaves: int | None = 
         1e-4 + work.rows * (4.5e-8 + 2.5e-9 * width) + (leaves or usual_leaves(work)) * per_leaf
     )
     return per_tree * work.traits.n_outputs
+
+
+def quick_round_seconds(
+    work: Workload, extra_features: int = 0, leaves: int | None = None
+) -> float:
+    """The same for our own booster, whose one tree serves every class."""
+    n_outputs, width = work.traits.n_outputs, work.width + extra_features
+    n_words = 1 if n_outputs == 1 else 2 if n_outputs < 12 else 3
+    per_row = 1.5e-8 + 9e-10 * width * n_words + 4e-9 * n_outputs
+    flag_share = work.traits.n_flags / work.traits.n_columns
+    per_leaf = 3e-7 + 1.2e-7 * n_words * (width - 0.8 * flag_share * work.width) * min(
+        1, work.rows / 2000
+    )
+    return 4e-5 + work.rows * per_row + (leaves or usual_leaves(work)) * per_leaf
 
 
 def least_seconds(work: Workload, slowness: float) -> float:

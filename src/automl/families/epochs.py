@@ -20,12 +20,14 @@ class Learner(Protocol):
 def train_to_checkpoints(learner: Learner, job: Job) -> Snapshots:
     snapshots: dict[int, Step] = {}
     best_loss, n_worse = math.inf, 0
-    for percent, network in learner.train(job.train.x, job.targets, job.train.weights, job.deadline):
+    for percent, network in learner.train(
+        job.train.x, job.targets, job.train.weights, job.deadline
+    ):
         snapshots[percent] = network
         if job.valid is not None:
             loss = job.validation_loss(network(job.valid.x))
             n_worse = n_worse + 1 if loss > 1.005 * best_loss else 0
             best_loss = min(best_loss, loss)
-        if n_worse >= 2 or percent >= (job.rounds or math.inf):
+        if n_worse >= (2 if percent > 20 else 3) or percent >= (job.rounds or math.inf):
             break
     return Snapshots(tuple(snapshots), tuple(snapshots.values()))

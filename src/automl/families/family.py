@@ -39,6 +39,7 @@ class Workload:
     traits: Traits
     rows: int
     seconds: float  # that the fit should take, on one core
+    is_sample: bool = False  # the fold has more rows than these
 
     @property
     def width(self) -> int:

@@ -31,13 +31,16 @@ class CurveLayer:
         self.places = places_among(self._knots, x)
 
         n_waves = max(2, n_knots // 2)
-        waves = np.arange(1, n_waves + 1)
+        waves = np.arange(1.0, n_waves + 1)
         along = (np.arange(n_knots) + 0.5) / sizes[:, None]
         basis = np.cos(np.pi * along[:, :, None] * waves) * waves**-smoothness
         basis *= (waves < sizes[:, None, None]) / np.sqrt(np.sum(waves ** (-2.0 * smoothness)) / 2)
         self._basis = (basis * spreads[inputs, None, None]).astype(np.float32)
         self.shape = (len(inputs), n_waves, int(np.clip(n_curves // max(1, len(inputs)), 2, 8)))
         self.n_outputs = self.shape[0] * self.shape[2]
+
+    def places_of(self, x: Array) -> Array:
+        return places_among(self._knots, x)
 
     def heights(self, weights: Array) -> Array:
         return np.ascontiguousarray((self._basis @ weights.reshape(self.shape)).swapaxes(0, 1))

@@ -68,5 +68,8 @@ def slopes_and_bends(
         power = TWEEDIE_POWER if loss == "tweedie" else 1
         means = np.exp(scores.clip(-20, 20))
         damping = means ** (1 - power)
-        slopes, bends = (means - targets) * damping, np.maximum(means, (means + targets) / 2) * damping
+        slopes, bends = (
+            (means - targets) * damping,
+            np.maximum(means, (means + targets) / 2) * damping,
+        )
     return (slopes, bends) if weights is None else (slopes * weights, bends * weights)

@@ -18,6 +18,11 @@ from automl.runtime.forms import Network, silu_gate
 from automl.runtime.steps import Affine, Chain, Step
 
 CHECKPOINTS = (2, 4, 7, 11, 17, 25, 35, 50, 65, 80, 100)  # percent of the schedule
+_N_KNOTS = 48
+
+
+def batch_size(n_rows: int) -> int:
+    return int(np.clip(2 ** round(math.log2(n_rows / 50)), 64, 512))
 
 
 @dataclass(kw_only=True)
@@ -29,16 +34,13 @@ class Perceptron:
     depth: int = 2
     activation: Literal["relu", "silu"] = "relu"
     curves: int = 0  # learnt functions of single features, for all of them together
-    knots: int = 48
-    smoothness: float = 1.0
-    turned_sides: int = 0  # 0 is plain AdamW; see `Optimiser`
+    smoothness: float = 1.0  # the power by which their quicker waves fade
+    second_order: bool = False  # see `Optimiser`
     learning_rate: float = 3e-3
     weight_decay: float = 0.02
     dropout: float = 0.0
     epochs: int = 60
-    batch: int = 0
-    curve_start: float = 0.3
-    averaging: float = 12
+    jitter: float = 0.0  # noise added to the features in training, as a share of their spread
     seed: int = 0
 
     def train(
@@ -46,17 +48,19 @@ class Perceptron:
     ) -> Iterator[tuple[int, Step]]:
         """Yield the network at each of CHECKPOINTS, for as long as the caller wants more."""
         random = np.random.default_rng(self.seed)
-        self._curves = CurveLayer(x, self.curves, self.knots, self.smoothness)
+        self._curves = CurveLayer(x, self.curves, _N_KNOTS, self.smoothness)
         centre = x.mean(axis=0)
         x, targets = x - centre, targets.astype(np.float32)
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
-        batch = self.batch or int(np.clip(2 ** round(math.log2(len(x) / 50)), 32, 512))
+        batch = batch_size(len(x))
         row_weights = (row_weights / min(batch, len(x))).astype(np.float32)[:, None]
         optimiser = self._optimiser(x, targets, random)
         parts, slopes = self._parts(optimiser.weights), self._parts(optimiser.slopes)
         # Drawing afresh at each step would cost as much as the step; windows on one draw do not.
         kept = random.random((batch + 1024, self.width), np.float32) >= self.dropout
         masks = kept.astype(np.float32) / (1 - self.dropout)
+        noise = random.standard_normal((len(masks), x.shape[1]), np.float32)
+        noise *= self.jitter * x.std(axis=0)
 
         n_steps = self.epochs * -(-len(x) // batch)
         started, checkpoints = time.monotonic(), list(CHECKPOINTS)
@@ -65,14 +69,17 @@ class Perceptron:
             rows = next(batches)
             windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]
-            places = self._curves.places[rows]
+            inputs, places = x[rows], self._curves.places[rows]
+            if self.jitter:
+                inputs += noise[(start := random.integers(1024)) : start + len(rows)]
+                places = self._curves.places_of(inputs + centre) if self.curves else places
             self._backpropagate(
-                parts, slopes, x[rows], places, targets[rows], row_weights[rows], dropped
+                parts, slopes, inputs, places, targets[rows], row_weights[rows], dropped
             )
             spent = (time.monotonic() - started) / max(deadline - started, 1e-3)
             progress = min(1, max(step / n_steps, spent))
             shape = min(1, step / 20) * (0.51 + 0.49 * math.cos(math.pi * progress))
-            optimiser.step(self.learning_rate * shape, self.weight_decay, self.averaging)
+            optimiser.step(self.learning_rate * shape, self.weight_decay)
             while checkpoints and 100 * progress >= checkpoints[0]:
                 yield checkpoints.pop(0), self._network(optimiser.average.copy(), centre)
             if not checkpoints:
@@ -82,9 +89,11 @@ class Perceptron:
         n_inputs = x.shape[1] + self._curves.n_outputs
         self._sizes = [n_inputs, *[self.width] * self.depth, targets.shape[1]]
         size = sum((a + 1) * b for a, b in pairwise(self._sizes)) + math.prod(self._curves.shape)
-        optimiser = Optimiser(size, lambda flat: self._parts(flat)[:-1], self.turned_sides)
+        optimiser = Optimiser(
+            size, lambda flat: self._parts(flat)[:-1] if self.second_order else []
+        )
         *layers, curves = self._parts(optimiser.weights)
-        curves[:] = random.normal(0, self.curve_start, curves.shape)
+        curves[:] = random.normal(0, 0.6, curves.shape)
         for layer in layers:
             layer[:-1] = random.normal(0, (len(layer) - 1) ** -0.5, layer[:-1].shape)
         first_inputs = with_curves(x[:500], self._curves.places[:500], self._curves.heights(curves))

@@ -12,6 +12,8 @@ from numba import njit
 
 from automl.core.arrays import Array
 
+MOST_TURNED = 256  # inputs; a larger matrix would take longer to turn than that saves
+_AVERAGING = 12  # the average reaches back over about one in so many of the steps
 _WATCH_EVERY = 4
 _LONGEST_WAIT = 200  # steps between finding the axes anew
 
@@ -27,22 +29,24 @@ def _normalise(slopes: Array, first: Array, second: Array) -> None:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _move(weights: Array, average: Array, way: Array, rate: float, decay: float, pull: float) -> None:
+def _move(
+    weights: Array, average: Array, way: Array, rate: float, decay: float, pull: float
+) -> None:
     for i in range(len(weights)):
         weights[i] = np.float32(1 - decay) * weights[i] - np.float32(rate) * way[i]
         average[i] += np.float32(pull) * (weights[i] - average[i])
 
 
 class _Axes:
-    """Of one matrix's slopes: by its inputs, and by its outputs too if there are two sides."""
+    """Of one matrix's slopes: among its inputs, and among its outputs."""
 
-    def __init__(self, slopes: Array, first: Array, second: Array, n_sides: int) -> None:
+    def __init__(self, slopes: Array, first: Array, second: Array) -> None:
         self._slopes, self._first, self._second = slopes, first, second
-        self._spreads = [np.zeros((size, size), np.float32) for size in slopes.shape[:n_sides]]
+        self._spreads = [np.zeros((size, size), np.float32) for size in slopes.shape]
         self._axes = [np.eye(len(spread), dtype=np.float32) for spread in self._spreads]
 
     def watch(self) -> None:
-        for spread, slopes in zip(self._spreads, (self._slopes, self._slopes.T), strict=False):
+        for spread, slopes in zip(self._spreads, (self._slopes, self._slopes.T), strict=True):
             spread *= 0.97
             spread += slopes @ slopes.T
 
@@ -61,20 +65,19 @@ class _Axes:
 
 
 def _turn(matrix: Array, axes: list[Array]) -> None:
-    turned = axes[0].T @ matrix
-    matrix[:] = turned @ axes[1] if len(axes) > 1 else turned
+    np.dot(axes[0].T @ matrix, axes[1], out=matrix)
 
 
 class Optimiser:
-    def __init__(self, size: int, matrices: Callable[[Array], list[Array]], n_sides: int) -> None:
-        """`matrices` gives the views of a flat array that are to be turned, on so many sides."""
+    def __init__(self, size: int, matrices: Callable[[Array], list[Array]]) -> None:
+        """`matrices` gives the views of a flat array that are to be turned."""
         state = np.zeros((5, size), np.float32)
         self.weights, self.average, self.slopes, self._first, self._second = state
         parts = zip(*map(matrices, state[2:]), strict=True)
-        self._axes = [_Axes(a, b, c, n_sides) for a, b, c in parts if n_sides]
+        self._axes = [_Axes(a, b, c) for a, b, c in parts if len(a) <= MOST_TURNED + 1]
         self._n_steps, self._next_renewal = 0, 10
 
-    def step(self, rate: float, decay: float, averaging: float) -> None:
+    def step(self, rate: float, decay: float) -> None:
         """Move against `slopes`, which this overwrites."""
         step = self._n_steps = self._n_steps + 1
         for axes in self._axes:
@@ -89,5 +92,5 @@ class Optimiser:
         for axes in self._axes:
             axes.leave()
         unbiased = math.sqrt(1 - 0.99**step) / (1 - 0.9**step)
-        pull = min(1.0, averaging / step)
+        pull = min(1.0, _AVERAGING / step)
         _move(self.weights, self.average, self.slopes, rate * unbiased, rate * decay, pull)

@@ -47,12 +47,17 @@ def draw_rows(
         slope_sum += weight * sizes[row]
         bend_sum += weight * bends[row]
         sizes[row] = weight
-    per_slope, per_bend = np.float32(_ROOM / (slope_sum + 1e-20)), np.float32(_ROOM / (bend_sum + 1e-20))
+    per_slope, per_bend = (
+        np.float32(_ROOM / (slope_sum + 1e-20)),
+        np.float32(_ROOM / (bend_sum + 1e-20)),
+    )
     for word in range(len(words)):
         for row in range(n_rows):
             low = per_slope * slopes[2 * word - 1, row] if word else per_bend * bends[row]
             high = per_slope * slopes[2 * word, row]
-            words[word, row] = (np.int64(np.int32(sizes[row] * high)) << 32) + np.int32(sizes[row] * low)
+            words[word, row] = (np.int64(np.int32(sizes[row] * high)) << 32) + np.int32(
+                sizes[row] * low
+            )
     count = 0
     for row in range(n_rows):
         rows[at(count)] = row
@@ -77,7 +82,11 @@ def _tally(
             c, d = at(columns[min(first + 2, last)]), at(columns[min(first + 3, last)])
             n_lanes = min(4, len(columns) - first)
             # Lanes with no column of their own spill into a fifth, which nobody reads.
-            to_b, to_c, to_d = at(1 if n_lanes > 1 else 4), at(2 if n_lanes > 2 else 5), at(3 if n_lanes > 3 else 6)
+            to_b, to_c, to_d = (
+                at(1 if n_lanes > 1 else 4),
+                at(2 if n_lanes > 2 else 5),
+                at(3 if n_lanes > 3 else 6),
+            )
             for position in range(len(rows)):
                 row = rows[position]
                 packed = words[word, row]
@@ -173,7 +182,10 @@ def grow_tree(
     n_runs = runs[0] = 0
     for column in columns:
         for shift in range(1 + (widths[column] < 0)):
-            owners[n_runs], runs[n_runs + 1] = 2 * column + shift, runs[n_runs] + abs(widths[column])
+            owners[n_runs], runs[n_runs + 1] = (
+                2 * column + shift,
+                runs[n_runs] + abs(widths[column]),
+            )
             n_runs += 1
     n_places, most_leaves = runs[n_runs], len(sums)
     cells, work = np.zeros((7, 256), np.int64), np.empty((2, n_places), np.float32)
@@ -192,7 +204,8 @@ def grow_tree(
         for turn in range(2 if n_splits else 1):
             leaf = larger if turn else smaller
             best_gains[leaf], tally = 0, sums[slots[leaf]]
-            if (count := stops[leaf] - starts[leaf]) >= 2 * least_rows:
+            count = stops[leaf] - starts[leaf]
+            if count >= 2 * least_rows:
                 _rate_splits(tally, runs[1] - 1, (least_rows - 0.5) / count, ridge, work)
                 draw = seed + (2 * n_splits + turn) * n_runs * n_cuts
                 high = low = _choose_split(work[0], ranks, runs[: n_runs + 1], n_cuts, draw)

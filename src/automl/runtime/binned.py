@@ -108,7 +108,9 @@ def _add_trees(
     for first in range(0, bins.shape[1], _BLOCK):
         n_rows = min(_BLOCK, bins.shape[1] - first)
         for tree in range(first_tree, end_tree):
-            find_leaves(bins, features, splits, starts[tree], starts[tree + 1], first, leaves[:n_rows])
+            find_leaves(
+                bins, features, splits, starts[tree], starts[tree + 1], first, leaves[:n_rows]
+            )
             offset = starts[tree] + tree
             for output in range(len(values)):
                 for row in range(n_rows):

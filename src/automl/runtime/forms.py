@@ -50,7 +50,9 @@ class KernelMachine:
     head: Affine
 
     def __call__(self, x: Array) -> Array:
-        return in_batches(lambda rows: self.head(self.kernel(rows)), x, 2 * len(self.kernel.support))
+        return in_batches(
+            lambda rows: self.head(self.kernel(rows)), x, 2 * len(self.kernel.support)
+        )
 
 
 def silu_gate(x: Array) -> Array:

@@ -50,7 +50,7 @@ def menu_for(
             and is_promised
             and not (options.interpretable or family.offer(work.traits))
         ):
-            own_work = replace(work, seconds=0.6 * work.seconds)  # it seldom leads
+            own_work = replace(work, seconds=0.4 * work.seconds)  # it seldom leads
         entry = _declared(family, own_work, is_promised, _target_forms(family, problem, work))
         if options.interpretable:
             entry = _readable(entry)

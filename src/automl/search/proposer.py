@@ -26,7 +26,7 @@ def sized_trial(entry: Entry, params: Params, origin: Origin, number: int, allow
     family, work = entry.family, entry.work
     while family.seconds(work) > allowed and work.rows > _FEWEST_ROWS:
         work = replace(work, rows=max(_FEWEST_ROWS, int(0.7 * work.rows)))
-    most_rows = work.rows if work.rows < entry.work.rows else None
+    most_rows = work.rows if work.rows < entry.work.rows or work.is_sample else None
     approximate = work.rows > (family.exact_rows or math.inf)
     notes = [
         f"trained on {most_rows:,} rows, to fit the time" if most_rows else "",
@@ -71,7 +71,7 @@ class Proposer:
                 must_run = is_owed or not self._seen
                 if obstacle := self._lack_of_memory(entry):
                     self._tuner.close(entry)
-                elif trial.recipe.most_rows and not must_run:
+                elif (trial.recipe.most_rows or math.inf) < entry.work.rows and not must_run:
                     obstacle = "it would take too long for the time left"
                 if not obstacle:
                     self._seen.append((entry.family.name, params))
@@ -116,7 +116,9 @@ class Proposer:
         self, entry: Entry, params: Params, origin: Origin, number: int, seconds_per_fold: float
     ) -> Trial:
         allowed = min(_OVERRUN * entry.work.seconds, seconds_per_fold)
-        return sized_trial(entry, params, origin, number, allowed if self._clock.is_on else math.inf)
+        return sized_trial(
+            entry, params, origin, number, allowed if self._clock.is_on else math.inf
+        )
 
     def _lack_of_memory(self, entry: Entry) -> str:
         needed, free = entry.family.memory(entry.work), available_memory() / self._n_workers

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from automl.data.traits import Traits
-from automl.families.boosting import round_seconds
+from automl.families.boosting import quick_round_seconds
 from automl.families.family import Workload
 from automl.search.clock import Clock
 
-_ROUNDS_TO_CONVERGE = 600
+_ROUNDS_TO_CONVERGE = 700
 
 
 @dataclass(frozen=True)
@@ -26,24 +24,42 @@ class Sizing:
         return Sizing(traits, seconds, n_workers, n_candidates)
 
     @property
-    def _per_trial(self) -> float:
-        """Core-seconds for each recipe. A short budget, or few families, means fewer recipes."""
-        n_recipes = min(float(np.clip(self.seconds / 4, 6, 11)), 3 + 2 * self.n_candidates)
-        return self.seconds * self.n_workers / n_recipes
+    def _per_good_fit(self) -> float:
+        work = Workload(self.traits, self.traits.n_rows, 0)
+        return _ROUNDS_TO_CONVERGE * quick_round_seconds(work)
 
     @property
-    def _per_good_fit(self) -> float:
-        return _ROUNDS_TO_CONVERGE * round_seconds(Workload(self.traits, self.traits.n_rows, 0))
+    def searches_a_sample(self) -> bool:
+        """One good fit would outlast the budget, so only the winners see as many rows as can be."""
+        return self._per_good_fit > self.seconds and self.traits.n_rows > 100_000
+
+    @property
+    def is_roomy(self) -> bool:
+        """Whether there is time to train the members again with several seeds."""
+        return self.seconds >= 15 and self.seconds * self.n_workers > 60 * self._per_good_fit
+
+    @property
+    def plans_refit(self) -> bool:
+        """Otherwise the time goes to a few long fits that hold out few rows."""
+        return self.searches_a_sample or self.seconds * self.n_workers > 22 * self._per_good_fit
+
+    @property
+    def _per_trial(self) -> float:
+        """Core-seconds for each recipe. A short budget, or few families, means fewer recipes."""
+        n_recipes = min(4 + self.seconds / 6, 13, 3 + 2 * self.n_candidates)
+        return (0.62 if self.plans_refit else 0.9) * self.seconds * self.n_workers / n_recipes
 
     @property
     def n_affordable(self) -> int:
         """How many folds each recipe can have."""
-        count = int(self._per_trial / self._per_good_fit)
+        count = int(self._per_trial / (3 * self._per_good_fit))
         # The estimate needs enough validated rows, whatever that costs.
         return max(count, min(6, 6000 // self.traits.n_rows), 1)
 
-    plans_refit = is_roomy = True
-
     def workload(self, n_folds: int, rows: int) -> Workload:
-        seconds = max(self._per_trial / n_folds, 0.5 * self._per_good_fit / n_folds)
-        return Workload(self.traits, rows, min(seconds, 0.3 * self.seconds))
+        if self.searches_a_sample:
+            seconds = 0.1 * self.seconds
+            sampled = max(10_000, int(self.traits.n_rows * seconds / self._per_good_fit))
+            return Workload(self.traits, min(rows, sampled), seconds, is_sample=sampled < rows)
+        seconds = max(self._per_trial, 1.2 * self._per_good_fit) / n_folds
+        return Workload(self.traits, rows, min(seconds, 0.35 * self.seconds))

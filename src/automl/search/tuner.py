@@ -17,7 +17,7 @@ from automl.search.results import Results
 from automl.search.trial import Outcome
 
 N_STARTUP_TRIALS = 5
-_N_PROMISED_TRIALS = 2
+_N_PROMISED_TRIALS = 1
 _MOST_FAILURES = 3
 
 

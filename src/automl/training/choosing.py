@@ -17,7 +17,7 @@ from automl.search.results import Results
 from automl.search.trial import Outcome
 from automl.training.setting import Setting
 
-_MOST_SEEDS = 4
+_MOST_MEMBERS, _MOST_SEEDS = 10, 4
 _SEED_TOLL = 0.002  # further seeds may cost a blend this much; see `Price.toll`
 _OWN_SHARE = 0.03  # of the search, for keeping the choice up to date
 
@@ -65,7 +65,12 @@ class Chooser:
             return self.recipe_of(trial).family.simplicity(trial.record.params)
 
         judge, done = self.setting.folds.judge, self.results.done
-        blender = Blender(judge, done, self.mode, simplicity, self.prices)
+        most_members = _MOST_MEMBERS
+        if (
+            self.setting.work.is_sample
+        ):  # each will have a core to itself, for as many rows as it can
+            most_members = min(most_members, max(2, self.setting.sizing.n_workers))
+        blender = Blender(judge, done, self.mode, simplicity, self.prices, most_members)
         stored = [i for i, trial in enumerate(done) if trial.record.number in self.results.models]
         # A blend may fall back on its fold models. A single model is trained again, so any will do.
         among = stored if stored_only or self.mode == "blend" else None
@@ -82,7 +87,9 @@ class Chooser:
             if varies and "paced" in recipe.family.abilities and self.setting.prober.clock.is_on:
                 affordable = share * 10 * _SEED_TOLL / self.prices.of(trial).toll
                 n_seeds = int(np.clip(min(affordable, 1.5 + 8 * share), 1, _MOST_SEEDS))
-            fold_rows = recipe.most_rows or int(np.mean([len(t) for t, _ in self.setting.folds.splits]))
+            fold_rows = recipe.most_rows or int(
+                np.mean([len(t) for t, _ in self.setting.folds.splits])
+            )
             orders[position] = Order(recipe, trial, share, fold_rows, n_seeds)
         return orders
 
@@ -120,10 +127,14 @@ class Chooser:
         seconds, n_rows = self.seconds_to_assess(), len(self.setting.folds.judge.problem.y)
         if self.options.interpretable:  # standard errors and checks
             seconds += min(1.0, 3e-5 * n_rows)
-        if self.requires_refit or self.setting.sizing.plans_refit:
+        if self.setting.work.is_sample and self.results.done:
+            seconds = np.inf
+        elif self.requires_refit or self.setting.sizing.plans_refit:
             orders = self.orders(*current) if (current := self._current()) else {}
-            wanted = [key for key, turn in wishes(orders) if not turn or self.setting.sizing.is_roomy]
+            wanted = [
+                key for key, turn in wishes(orders) if not turn or self.setting.sizing.is_roomy
+            ]
             costs = [orders[key].seconds(n_rows) for key in wanted]
             unseen = self.setting.work.seconds * (0.3 if orders else 1.5)  # for a late newcomer
             seconds += wall_seconds([*costs, unseen], executor.n_workers)
-        return min(seconds, 0.5 * clock.budget)
+        return min(seconds, 0.55 * clock.budget)

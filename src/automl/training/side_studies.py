@@ -45,5 +45,7 @@ class SideStudies:
         if self.boosted_score is not None:
             yield InterpretabilityCost(estimate.value, self.boosted_score)
         best = searched.results.best() if options.diagnose else None
-        if best and (diagnosis := diagnose(prober, searched.chooser.recipe_of(best), best, splits[0])):
+        if best and (
+            diagnosis := diagnose(prober, searched.chooser.recipe_of(best), best, splits[0])
+        ):
             yield diagnosis

@@ -19,7 +19,7 @@ from automl.runtime.outputs import Pairwise
 from automl.runtime.steps import Affine, Chain, Step
 
 _SVM_ROWS, _RIDGE_ROWS, _LANDMARKS = 8500, 4500, 1500
-_METRIC_ROWS, _NOISE_ROWS = 1500, 500
+_METRIC_ROWS, _NOISE_ROWS, _MOST_STRETCHED = 1500, 500, 500
 _MARGIN_TO_LOG_ODDS = 2.5  # a usual Platt slope; calibration then fits the overall scale
 _FOCUS: Space = {"prep.focus": one_of(0.0, 0.25, 0.5)}
 
@@ -38,7 +38,7 @@ def _ridge(kernel: Kernel, job: Job, alpha: float) -> KernelMachine:
 
 
 def _fit_ridge(job: Job) -> Step:
-    """The setting "ridge" multiplies the one that does best on a sample."""
+    """The setting "ridge" multiplies the best on a sample; "stretch" is the metric's power."""
     params, name, x = job.params, job.params["kernel"], job.train.x
     rows = np.random.default_rng(job.seed).permutation(len(x))[:_METRIC_ROWS]
     responses, stretch = job.responses[rows], np.eye(x.shape[1])
@@ -50,13 +50,15 @@ def _fit_ridge(job: Job) -> Step:
         return params["ridge"] * quietest_alpha(kernel_on(_NOISE_ROWS), responses[:_NOISE_ROWS])
 
     alpha = best_alpha()
-    if not params["stretch"]:
+    if not params["stretch"] or x.shape[1] > _MOST_STRETCHED:
         return _ridge(_kernel(name, x, params), job, alpha)
-    for _ in range(params.get("steps", 2)):
+    for _ in range(2):
         steep = stretch @ steepness(kernel_on(_METRIC_ROWS), responses, alpha) @ stretch.T
-        stretch = root_of(np.diag(steep.diagonal()) if params.get("diag") else steep, params["stretch"])
+        stretch = root_of(steep, params["stretch"])
     turn = Affine(stretch, np.zeros(x.shape[1]))
-    return Chain((turn, _ridge(_kernel(name, turn(x).astype(np.float32), params), job, best_alpha())))
+    return Chain(
+        (turn, _ridge(_kernel(name, turn(x).astype(np.float32), params), job, best_alpha()))
+    )
 
 
 def _fit_svm(name: KernelName, job: Job) -> Any:
@@ -103,7 +105,7 @@ def _svm_seconds(work: Workload) -> float:
 def _ridge_seconds(work: Workload) -> float:
     if work.rows > _RIDGE_ROWS:
         return _landmark_seconds(work)
-    return 0.02 + work.rows**2 * (work.rows + 12 * work.dense_width + 3000) * 5e-12
+    return 0.04 + work.rows**2 * (work.rows + 12 * work.dense_width + 3000) * 5e-12
 
 
 def _memory(work: Workload) -> float:
@@ -131,9 +133,22 @@ def _svm(name: KernelName, title: str, first: Params, own_space: Space, otherwis
         space=space,
         seconds=_svm_seconds,
         memory=_memory,
+        row_power=2,
         exact_rows=_SVM_ROWS,
         otherwise=otherwise,
     )
+
+
+def _ridge_starts(work: Workload) -> list[Start]:
+    plain = {"kernel": "laplace", "gamma": 0.3, "ridge": 1.0, "stretch": 0.0, "prep.focus": 0.25}
+    smooth = plain | {"kernel": "rbf", "gamma": 0.5, "stretch": 0.5, "prep.focus": 0.1}
+    if work.rows > _RIDGE_ROWS:
+        return [Start(68, plain | {"stretch": 0.5}, "stretched")]
+    return [
+        Start(15, plain),
+        Start(46, smooth, "smooth"),
+        Start(64, plain | {"stretch": 0.5, "prep.numbers": "pieces"}, "pieces"),
+    ]
 
 
 def _offer_kernel_ridge(traits: Traits) -> str | None:
@@ -173,18 +188,16 @@ FAMILIES = [
         view=DENSE,
         fit=_fit_ridge,
         export=lambda machine, _: machine,
-        starts=lambda work: [
-            Start(
-                15 if work.rows <= _RIDGE_ROWS else 68,
-                {"kernel": "laplace", "gamma": 0.4, "alpha": 0.1, "prep.focus": 0.25},
-            )
-        ],
+        starts=_ridge_starts,
         space=lambda _: {
             "kernel": one_of("laplace", "rbf"),
             "gamma": log_between(0.03, 5),
-            "alpha": log_between(1e-3, 10),
+            "ridge": log_between(0.2, 5),
+            "stretch": one_of(0.0, 0.25, 0.5, 1.0),
+            "prep.numbers": one_of("robust", "pieces"),
             **_FOCUS,
         },
+        row_power=2,
         seconds=_ridge_seconds,
         memory=_memory,
         exact_rows=_RIDGE_ROWS,

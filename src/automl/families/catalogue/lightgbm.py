@@ -1,4 +1,4 @@
-"""LightGBM: the workhorse, and the booster that gets the generated features."""
+"""LightGBM."""
 
 from typing import Any
 
@@ -81,15 +81,9 @@ def _starts(work: Workload) -> list[Start]:
 
     many = min(120, 8 * work.traits.n_numbers)
     generated = {"prep.arithmetic": many, "prep.crosses": 45, "feature_fraction": 0.3}
-    few: Params = {"prep.arithmetic": 20, "prep.crosses": 10, "feature_fraction": 0.35}
-    few["learning_rate"] = rate_for(work, round_seconds(work, 20))
-    shallow = {"num_leaves": 5, "learning_rate": 2 * rate_for(work, round_seconds(work, 0, 5))}
     return [
-        Start(0, plain),
-        Start(20, random_splits(many + 20) | generated),
-        Start(40, few),
-        Start(60, shallow),
-        Start(90, random_splits(0) | {"feature_fraction": 0.8}),
+        Start(52, plain),
+        Start(85, random_splits(many + 20) | generated, "generated"),
     ]
 
 
@@ -120,6 +114,8 @@ FAMILIES = [
         space=_space,
         seconds=lambda work: least_seconds(work, 1),
         memory=lambda work: 30.0 * work.rows * (work.width + work.traits.n_outputs),
-        offer=lambda _: "boosted trees are quick and strong on tables of any size",
+        offer=lambda _: (
+            "a booster with a tree for each class, and the one that honours monotone constraints"
+        ),
     )
 ]

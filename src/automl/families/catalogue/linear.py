@@ -81,7 +81,7 @@ FAMILIES = [
         inspect=inspect_logistic,
         starts=lambda work: [
             Start(75, _PLAIN | {"C": 1.0, "l1_ratio": 0.0}),
-            Start(30, _CURVED | {"C": 0.1}),
+            Start(30, _CURVED | {"C": 0.1}, "curves"),
         ],
         space=lambda work: {
             "C": log_between(1e-3, 100),
@@ -122,7 +122,10 @@ FAMILIES = [
         fit=_fit_ridge,
         export=export_linear,
         inspect=inspect_ridge,
-        starts=lambda _: [Start(75, _PLAIN | {"alpha": 1.0}), Start(30, _CURVED | {"alpha": 10.0})],
+        starts=lambda _: [
+            Start(75, _PLAIN | {"alpha": 1.0}),
+            Start(30, _CURVED | {"alpha": 10.0}, "curves"),
+        ],
         space=lambda _: {"alpha": log_between(1e-3, 1e4), **_PREPARATIONS},
         seconds=_least_squares_seconds,
         offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
