@@ -34,6 +34,7 @@ from automl.families.catalogue import all_families
 from automl.families.distributions import log_between, whole
 from automl.families.family import Ability, Workload
 from automl.families.stages import Snapshots, Stages
+from automl.learners.kernel_metric import quietest_alpha
 from automl.runtime.forms import catboost_pool
 from automl.runtime.outputs import LogOdds, Pairwise
 from automl.runtime.steps import Chain
@@ -283,6 +284,12 @@ def test_ability_clock(family, task):
     assert effort(late) < effort(unhurried)
 
 
+@cases("paced", one_task=True)
+def test_ability_paced(family, task):
+    assert run_mixed(family, task, seconds=-1).stages.rounds[-1] == 100
+    assert not np.allclose(*(run_mixed(family, task, seed=seed).scores[0] for seed in (0, 1)))
+
+
 @cases("clock", one_task=True)
 def test_a_refit_stops_where_validation_chose(family, task):
     rounds = run_mixed(family, task).stages.rounds[:2][-1]
@@ -336,7 +343,7 @@ BOOSTERS = {
 }
 DEEP = ("cnn", "transformer")
 # Our own learners train the runtime's form itself, so there is no library to disagree with.
-OWN_LEARNERS = ("mlp", "additive", "id3", "c45", "ols")
+OWN_LEARNERS = ("quick_boosting", "mlp", "additive", "id3", "c45", "ols")
 APART = (*BOOSTERS, *DEEP, *OWN_LEARNERS, "gaussian_process", "kernel_ridge", "polynomial")
 
 
@@ -403,11 +410,20 @@ def test_export_is_the_gaussian_process_posterior(family, task, kernel):
 
 def test_export_is_scikit_learns_kernel_ridge():
     job, machine, stages, x = trained(FAMILIES["kernel_ridge"], "regression", {"kernel": "rbf"})
-    theirs, y = (
-        KernelRidge(job.params["alpha"], kernel="rbf", gamma=machine.kernel.gamma),
-        job.train.y,
+    y, alpha = job.train.y, quietest_alpha(machine.kernel, job.responses)
+    theirs = KernelRidge(alpha, kernel="rbf", gamma=machine.kernel.gamma)
+    theirs.fit(job.train.x.astype(float), y - y.mean())
+    assert_allclose(stages.at(0)(x)[:, 0], theirs.predict(x) + y.mean(), atol=1e-3)
+
+
+def test_a_stretched_kernel_finds_the_one_direction_that_matters():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(N_ROWS, 10))).add_prefix("x")
+    problem = problem_of(frame, np.sin(frame.sum(axis=1) / 1.8).rename("y"), "regression")
+    plain, stretched = (
+        skill(run(FAMILIES["kernel_ridge"], problem, {"stretch": power}), problem)
+        for power in (0, 1)
     )
-    assert_same(stages.at(0)(x), theirs.fit(job.train.x, y - y.mean()).predict(x) + y.mean())
+    assert 1 - stretched < 0.3 * (1 - plain)
 
 
 def test_polynomial_recovers_a_cubic():

@@ -98,9 +98,9 @@ def test_curves_and_turning_each_speed_a_network_up():
     y = (np.sin(7 * x[:, 0]) * x[:, 1] + np.sign(np.sin(5 * x[:, 2])))[:, None]
 
     def error(**settings):
-        *_, (_, network) = Perceptron(loss="squared", width=32, epochs=12, **settings).train(
-            x, y, None
-        )
+        *_, (_, network) = Perceptron(
+            loss="squared", width=32, epochs=30, learning_rate=0.01, **settings
+        ).train(x, y, None)
         return ((network(x) - y) ** 2).mean()
 
-    assert error(curves=12, turned_sides=2) < 0.9 * error(curves=12) < 0.7 * error()
+    assert error(curves=12, second_order=True) < 0.9 * error(curves=12) < 0.7 * error()

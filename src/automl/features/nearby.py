@@ -34,6 +34,7 @@ def telling_inputs(x: Array, residuals: Array) -> list[int]:
             (around * residuals).sum() / np.sqrt((around**2).sum() * (residuals**2).sum() + 1e-30)
         )
 
+    chosen: tuple[int, ...]
     best, chosen = max((likeness(pair), pair) for pair in combinations(range(x.shape[1]), 2))
     while len(chosen) < min(_MOST_INPUTS, x.shape[1]):
         wider = ((*chosen, i) for i in range(x.shape[1]) if i not in chosen)

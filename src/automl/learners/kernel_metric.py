@@ -32,7 +32,7 @@ def steepness(kernel: Kernel, responses: Array, alpha: float) -> Array:
         distances = -np.log(pulls.clip(1e-30))
         pulls = np.where(distances > 1e-3, pulls / distances.clip(1e-3), 0)
     slopes = (x * (pulls @ own)[:, None] - pulls @ (own[:, None] * x) for own in dual.T)
-    return np.sum([each.T @ each for each in slopes], axis=0, dtype=np.float64)
+    return np.array([each.T @ each for each in slopes], np.float64).sum(axis=0)
 
 
 def root_of(matrix: Array, power: float) -> Array:

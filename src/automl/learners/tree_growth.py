@@ -4,6 +4,8 @@ A row's statistics (its curvature, then its slopes) are rounded to 32-bit intege
 pairs. One addition then tallies two of them, and a sibling's tally is an exact subtraction.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -15,7 +17,7 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @compiled
-def _uniform(seed: int, turn: int) -> float:
+def _uniform(seed: int, turn: int) -> np.float32:
     """A number in [0, 1) that depends on nothing else, so that loops need no state."""
     key = np.uint32(np.uint32(seed + turn) * np.uint32(0x9E3779B1))
     key = np.uint32(np.uint32(key ^ (key >> np.uint32(15))) * np.uint32(0x85EBCA6B))
@@ -26,7 +28,7 @@ def _uniform(seed: int, turn: int) -> float:
 @compiled
 def draw_rows(
     slopes: Array, bends: Array, share: float, seed: int, sizes: Array, rows: Array, words: Array
-) -> tuple[int, float, float]:
+) -> tuple[int, np.float32, np.float32]:
     """Sample rows into `rows`, the badly fitted more often, and pack them into `words`.
 
     Returns their number, and the factors by which curvatures and slopes were multiplied.
@@ -139,7 +141,7 @@ def _choose_split(gains: Array, ranks: Array, runs: Array, n_cuts: int, seed: in
     `ranks` is `gains` seen as integers, which keep their order and whose maximum vectorises.
     """
     if not n_cuts:
-        key = 0
+        key: Any = 0
         for place in range(len(ranks)):
             key = max(key, (np.int64(ranks[place]) << 32) | place)
         return key & 0xFFFFFFFF
@@ -194,7 +196,8 @@ def grow_tree(
     leaves, best_gains = np.zeros((4, most_leaves), np.int64), np.empty(most_leaves, np.float32)
     starts, stops, slots, best_places = leaves[0], leaves[1], leaves[2], leaves[3]
     stops[0] = len(rows)
-    smaller = larger = n_splits = np.int64(0)
+    n_splits: Any = np.int64(0)  # as a literal, it would have every callee compiled twice
+    smaller = larger = n_splits
     while True:
         own, other = sums[n_splits], sums[slots[larger]]
         _tally(bins, widths, columns, rows[starts[smaller] : stops[smaller]], words, cells, own)

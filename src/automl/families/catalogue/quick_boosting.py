@@ -57,7 +57,7 @@ def _fit(job: Job) -> Stages:
 
 
 def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
-    """With the lowest learning rate that the time allows. Weak trees are `slowness` times slower."""
+    """With the lowest learning rate that the time allows. `slowness` is for weak trees."""
     generated = params.get("prep.arithmetic", 0) + params.get("prep.crosses", 0) * min(
         8, work.traits.n_outputs
     )
