@@ -21,11 +21,10 @@ from sklearn import metrics
 
 from automl.core.findings import Finding
 from automl.data.schema import Column
-from automl.explain.shapley import explain_sample
 from automl.report import plots
 from automl.report.diagnostics import summarise_diagnostics
 from automl.report.flowchart import PickBox, QuestionBox, summarise_flowchart
-from automl.report.influence import Driver, summarise_influence
+from automl.report.influence import Driver, explain_stored_rows, influence_of
 from automl.report.page import compact_html, figures_as_json, write_report
 from automl.report.trials import summarise_search
 from automl.report.verdict import verdict
@@ -181,11 +180,18 @@ def test_curves_of_a_calibrated_classifier(model):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_strongest_column_leads_and_the_pushes_add_up(models, task):
-    influence = summarise_influence(models[task], explain_sample(models[task], seconds=1))
+    influence = influence_of(models[task], 0)
     assert influence.shares[0][0] == PRICE
     assert sum(share for _, share in influence.shares) == pytest.approx(1, abs=1e-4)
     force = influence.force
     assert force.base + sum(push.effect for push in force.pushes) == pytest.approx(force.result)
+
+
+def test_a_batch_of_rows_is_explained_however_short_the_time(model):
+    few, all_ = explain_stored_rows(model, seconds=0), explain_stored_rows(model, seconds=1000)
+    assert (len(few.table), len(all_.table)) == (50, 150)
+    scores = model.predictor.scores(model.sample)
+    assert all_.base + all_.values.sum(axis=1) == pytest.approx(scores, abs=1e-4)
 
 
 @pytest.mark.parametrize("values", [[np.nan] * 3, [1e200, np.inf, -1e200], [5.0, 5.0, np.nan]])

@@ -1,13 +1,16 @@
 """What drives the predictions: SHAP values, laid out for drawing."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from automl.core.arrays import Array
 from automl.data.schema import Column
 from automl.data.table import Table
-from automl.explain.shapley import Attributions
+from automl.explain.memory import once_per_model
+from automl.explain.pilot import Effort
+from automl.explain.shapley import Attributions, explain
 from automl.report.axes import Axis
 from automl.report.columns import Cells, commonest
 from automl.report.swarm import Swarm, swarm
@@ -16,6 +19,8 @@ from automl.runtime.model import Model
 
 _IN_SUMMARY, _IN_DEPENDENCE, _IN_FORCE = 12, 6, 8
 _MOST_LEVELS = 6
+_EFFORT = Effort(n_background=12, per_row=50, pilot=600)  # plots need less than a row's reasons do
+_BATCH_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,27 @@ class Influence:
     @property
     def shares(self) -> list[tuple[str, float]]:
         return [(driver.column.name, driver.share) for driver in self.drivers]
+
+
+@once_per_model
+def influence_of(model: Model, seconds: float) -> Influence | None:
+    """It depends on the clock, so only if it is kept do the page, the card and the JSON agree."""
+    if not model.predictor.members or not len(model.sample):
+        return None
+    return summarise_influence(model, explain_stored_rows(model, seconds))
+
+
+def explain_stored_rows(model: Model, seconds: float) -> Attributions:
+    """One batch of them in any case, and more until the time is up."""
+    sample, deadline = model.sample, time.monotonic() + seconds
+    parts: list[Attributions] = []
+    for first in range(0, len(sample), _BATCH_ROWS):
+        batch = Table(sample.values[first : first + _BATCH_ROWS], sample.texts)
+        parts.append(explain(model, batch, _EFFORT))
+        if time.monotonic() >= deadline:
+            break
+    values = np.concatenate([part.values for part in parts])
+    return replace(parts[0], table=Table(sample.values[: len(values)], sample.texts), values=values)
 
 
 def summarise_influence(model: Model, shap: Attributions) -> Influence | None:

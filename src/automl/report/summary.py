@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from automl.data.target import Target
-from automl.explain.memory import once_per_model
-from automl.explain.shapley import explain_sample
 from automl.report.columns import Columns, summarise_columns
 from automl.report.evaluation import Check, check
 from automl.report.flowchart import Flowchart, summarise_flowchart
-from automl.report.influence import Influence, summarise_influence
+from automl.report.influence import Influence, influence_of
 from automl.report.performance import Performance, validated_performance
 from automl.report.segments import Segments, weakest_segments
 from automl.report.trials import Search, summarise_search
@@ -56,20 +54,12 @@ def summarise(model: Model) -> Summary:
         performance=performance,
         segments=segments,
         test=check(model, record.test) if record.test else None,
-        influence=_influence(model, _SHAP_SECONDS),
+        influence=influence_of(model, _SHAP_SECONDS),
         forests=_details(record, ForestReport),
         costs=_details(record, InterpretabilityCost),
         diagnoses=_details(record, Diagnosis),
         arguments={"target": target.name, "task": target.task} | record.roles | record.options,
     )
-
-
-@once_per_model
-def _influence(model: Model, seconds: float) -> Influence | None:
-    """It depends on the clock, so only if it is kept do the page, the card and the JSON agree."""
-    if not model.predictor.members or not len(model.sample):
-        return None
-    return summarise_influence(model, explain_sample(model, seconds))
 
 
 def _details(record: Record, kind: type[T]) -> list[tuple[str, T]]:
