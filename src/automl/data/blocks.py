@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,13 +21,19 @@ class Block(NamedTuple):
     line: int = 1  # of the file, where the block starts
 
     def after_lines(self, count: int) -> "Block":
-        end = next(islice(_LINE_END.finditer(self.text), count - 1, None), None)
-        return Block(self.text[end.end() :] if end else b"", self.line + count)
+        return Block(
+            self.text[end_of_line(self.text, count) or len(self.text) :], self.line + count
+        )
 
 
-def count_lines(text: bytes) -> int:
+def end_of_line(text: bytes, number: int) -> int | None:
+    end = next(islice(_LINE_END.finditer(text), number - 1, None), None)
+    return end.end() if end else None
+
+
+def _count_lines(text: bytes) -> int:
     lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + lone_returns
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + lone_returns
 
 
 def whole_records(pieces: Iterable[bytes], separator: str, size: int | None) -> Iterator[Block]:
@@ -45,7 +52,7 @@ def whole_records(pieces: Iterable[bytes], separator: str, size: int | None) -> 
         held = [rest] if rest else []
         if block.text:
             yield block
-            line += count_lines(block.text)
+            line += _count_lines(block.text)
         elif len(rest) > LONGEST_ROW:
             mend_quotes(Block(rest, line), separator)  # an open quote is the likelier cause
             raise DataError(
@@ -116,7 +123,7 @@ def mend_quotes(block: Block, separator: str) -> Block:
         if match["quoted"]:
             return match["quoted"]
         if match[0].count(b'"') % 2:
-            line = block.line + count_lines(block.text[: match.start()])
+            line = block.line + _count_lines(block.text[: match.start()])
             raise DataError(
                 f"line {line:,} opens a quote that is not closed at the end of the cell: "
                 f"{match[0][:40].decode(errors='ignore')!r}. "

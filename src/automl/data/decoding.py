@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-import chardet
-
 from automl.core.errors import FileError
 from automl.core.findings import Finding
 
@@ -45,7 +43,8 @@ def read_utf8(content: BinaryIO, piece_bytes: int, findings: list[Finding]) -> I
 def _recoded(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes]:
     """The first piece that is more than ASCII settles the encoding of the rest."""
     for at, piece in enumerate(pieces):
-        if (at and piece.isascii()) or (encoding := _encoding_of(piece)) == "ascii":
+        is_ascii = piece.isascii() and (at or b"\0" not in piece)  # UTF-16 and binaries have zeros
+        if is_ascii or (encoding := _encoding_of(piece)) == "ascii":
             yield piece
             continue
         decoder = codecs.getincrementaldecoder(encoding)()
@@ -57,6 +56,8 @@ def _recoded(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes
 
 
 def _encoding_of(data: bytes) -> str:
+    import chardet  # with its models, a tenth of a second that most files do not need
+
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
     if encoding is None:
         raise FileError(f"it is binary, and not a table of a known kind. {_REMEDY}")

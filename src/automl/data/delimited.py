@@ -18,7 +18,7 @@ from pyarrow import csv as arrow_csv
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.limits import MAX_CELL_LENGTH
-from automl.data.blocks import LONGEST_ROW, Block, count_lines, whole_records
+from automl.data.blocks import LONGEST_ROW, Block, end_of_line, whole_records
 from automl.data.decoding import read_utf8
 from automl.data.dialect import NO_SEPARATOR, find_separator, find_unwrapping, records
 from automl.data.header import NOTE, Row, filled, find_header, first_rows
@@ -26,6 +26,7 @@ from automl.data.sheet import Request, check_width, count_rows, tidy
 
 HEAD_BYTES = 2**20  # the first chunk has this much at least, to tell the table's shape by
 _PIECE_BYTES = 2**23
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def read_delimited(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:
@@ -58,7 +59,7 @@ def _head(pieces: Iterator[bytes]) -> bytes:
     head = b""
     for piece in pieces:
         head += piece
-        if len(head) > LONGEST_ROW or (len(head) >= HEAD_BYTES and count_lines(head) >= 20):
+        if len(head) > LONGEST_ROW or (len(head) >= HEAD_BYTES and end_of_line(head, 20)):
             break
     return head
 
@@ -132,7 +133,9 @@ def _bodies(layout: _Layout, blocks: Iterable[Block], request: Request) -> Itera
         with _cells_up_to(MAX_CELL_LENGTH):
             table, short = _read_block(layout, block, keep_empty_lines)
         n_short, example = n_short + len(short), example or next(iter(short), "")
-        yield table.to_pandas(use_threads=False)
+        # As `to_pandas`, which takes four times as long on a wide table.
+        columns = (pd.arrays.ArrowStringArray(column, dtype=_TEXT) for column in table.columns)
+        yield pd.DataFrame(dict(enumerate(columns)), copy=False)
     if n_short:
         said = (
             f"The last cells are absent from {count_rows(n_short)}, and count as missing. "

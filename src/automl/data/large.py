@@ -15,8 +15,8 @@ from automl.data.frames import locate
 from automl.data.numbers import frame_mark
 from automl.data.stores import AsGiven, Numbers, Store, Words
 
-CHUNK_BYTES = 2**23
-_FEW_CHUNKS = 4  # a file of no more is left as `read_table` gives it
+CHUNK_BYTES = 2**22
+_FEW_CHUNKS = 6  # a file of no more is left as `read_table` gives it
 _MEMORY_SHARE = 0.4  # for the cells and the table made of them; the rest is for training
 _THINNING = 0.8  # by steps, so that a little more or less free memory gives the same sample
 

@@ -54,7 +54,7 @@ def prepare(
     rows = rows[is_known]
     outcomes = outcomes[is_known].astype(np.int64 if target.labels else np.float64)
 
-    values, readings = _read_columns([n for n in frame.columns if n not in drop], rows, reader)
+    values, readings = _read_columns(drop, rows, reader)
     kept, about_columns = screen(readings, Gauge(outcomes, bool(target.labels)), keep)
     values, kept = _keep_columns(values, readings, kept)
     dataset = Dataset(
@@ -116,11 +116,12 @@ def _take(data: Any, rows: Array) -> Any:
     return data if len(rows) == len(data) else data.iloc[rows]
 
 
-def _read_columns(names: list[str], rows: Array, reader: Reader) -> tuple[Array, list[Reading]]:
+def _read_columns(drop: set[str], rows: Array, reader: Reader) -> tuple[Array, list[Reading]]:
     """Each column goes straight to its place in the table, so that memory holds it only once."""
-    values, readings = np.empty((len(rows), len(names))), []
-    for name, place in zip(names, values.T, strict=True):
-        reading = reader.read(_take(reader.frame[name], rows))
+    columns = [cells for name, cells in reader.frame.items() if name not in drop]
+    values, readings = np.empty((len(rows), len(columns))), []
+    for cells, place in zip(columns, values.T, strict=True):
+        reading = reader.read(_take(cells, rows))
         place[:] = reading.values
         readings.append(replace(reading, values=place))
     return values, readings

@@ -261,11 +261,14 @@ class Schema:
     ) -> tuple[Array, Array]:
         unreadable = np.zeros((len(frame), len(positions)), dtype=bool)
         values: dict[int, Array] = {}
-        is_typed = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()])[positions]
-        if len(frame) < _MANY_ROWS and (is_bulk := is_typed & self._is_bare_number).any():
-            bulk = frame.iloc[:, positions[is_bulk]].to_numpy(dtype=np.float64, na_value=np.nan)
-            values = dict(zip(np.flatnonzero(is_bulk).tolist(), bulk.T, strict=True))
-        shown = frame_mark(frame, positions[self._is_number & ~is_typed].tolist())
+        is_typed = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()])
+        is_bulk = is_typed[positions] & self._is_bare_number
+        if len(frame) < _MANY_ROWS and is_bulk.any():
+            typed = frame if is_typed.all() else frame.iloc[:, is_typed]
+            bulk = typed.to_numpy(dtype=np.float64, na_value=np.nan).T
+            places = (np.cumsum(is_typed) - 1)[positions].tolist()
+            values = {at: bulk[places[at]] for at in np.flatnonzero(is_bulk).tolist()}
+        shown = frame_mark(frame, positions[self._is_number & ~is_typed[positions]].tolist())
         for at, column in enumerate(self._respelled(shown, separator)):
             if at not in values:
                 values[at], is_unreadable = column.read(frame.iloc[:, positions[at]], texts)
