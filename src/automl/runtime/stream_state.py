@@ -1,0 +1,75 @@
+"""All that a stream needs in order to go on exactly as if it had never stopped."""
+
+from typing import Any
+
+from automl.core.arrays import Array
+from automl.core.findings import Finding
+from automl.core.plain import plain
+from automl.data.table import Table
+from automl.runtime.hashing import HashedCells, HashedWords
+
+
+@plain("stream_request")
+class Request:
+    """What the user asked for when the stream began. Empty fields are left to the data."""
+
+    target: str
+    task: str | None = None
+    weight: str | None = None
+    reading: dict[str, Any] | None = None  # those of a fit's options that say how cells are read
+    crosses: tuple[tuple[str, ...], ...] = ()
+    bits: int | None = None
+    alpha: tuple[float, ...] = ()
+    l1: tuple[float, ...] = ()
+    l2: tuple[float, ...] = ()
+
+
+@plain("stream_layout")
+class Layout:
+    """The slots that a table's columns use: the intercept's, two for each number, then hashes."""
+
+    numbers: Array  # the columns that count as quantities
+    hashed: Array  # the columns that `cells` reads
+    cells: HashedCells
+    texts: Array
+    words: tuple[HashedWords, ...]  # one for each of `texts`
+
+
+@plain("ftrl_state")
+class FtrlState:
+    settings: Array  # a row of alpha, beta, l1 and l2 for each setting
+    size: int
+    slots: Array  # those that a row has touched
+    content: Array  # of those slots
+    n_classes: int  # 0 for regression
+    origin: float  # the first target
+    sums: Array  # over the targets
+    losses: Array
+
+
+@plain("stream_place")
+class Place:
+    """How far the last run had read its input."""
+
+    n_rows: int = 0
+    last_row: str = ""  # a digest, by which the same input is recognised
+
+
+@plain("stream_state")
+class StreamState:
+    """The content of a `Detail`."""
+
+    request: Request
+    place: Place
+    opening: bytes | None  # the rows so far, as Parquet, while they are too few to fix the schema
+    layout: Layout
+    moments: Array
+    ftrl: FtrlState
+    units: tuple[float, float]  # what the targets and the weights are divided by
+    findings: tuple[Finding, ...]  # about the first rows and the files
+    left_out: dict[str, int]  # rows, by the reason
+    unreadable: Array  # cells, by column
+    late_classes: tuple[int, ...]  # the row at which each first appeared
+    curve: Array  # a row per point of the running loss: the rows so far, then `ftrl.losses`
+    reservoir: Table
+    lots: Array  # what each row of the reservoir drew
