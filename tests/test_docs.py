@@ -16,7 +16,12 @@ def test_an_example_runs(script, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(script), "3"])
     runpy.run_path(str(script), run_name="__main__")
-    assert float(re.search(r"Expected ROC AUC: (0\.\d+)", capsys.readouterr().out)[1]) > 0.7
+    printed = capsys.readouterr().out
+    if script.stem == "regret":
+        leader, regularised, bound = map(float, re.findall(r": ([\d.]+)", printed)[:3])
+        assert regularised <= bound < leader
+    else:
+        assert float(re.search(r"Expected ROC AUC: (0\.\d+)", printed)[1]) > 0.7
     assert list(tmp_path.iterdir())
 
 

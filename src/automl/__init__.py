@@ -7,10 +7,25 @@ if TYPE_CHECKING:
     from automl.core.errors import AutoMLError
     from automl.estimators import AutoMLClassifier, AutoMLRegressor, fit, load
     from automl.families.custom import custom_family
+    from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
 
-__all__ = ["AutoMLClassifier", "AutoMLError", "AutoMLRegressor", "custom_family", "fit", "load"]
+__all__ = [
+    "AutoMLClassifier",
+    "AutoMLError",
+    "AutoMLRegressor",
+    "FTRLClassifier",
+    "FTRLRegressor",
+    "custom_family",
+    "fit",
+    "load",
+]
 
-_HOMES = {"AutoMLError": "automl.core.errors", "custom_family": "automl.families.custom"}
+_HOMES = {
+    "AutoMLError": "automl.core.errors",
+    "custom_family": "automl.families.custom",
+    "FTRLClassifier": "automl.learners.ftrl_estimators",
+    "FTRLRegressor": "automl.learners.ftrl_estimators",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -21,6 +21,7 @@ from automl.runtime.stream_state import FtrlState
 
 SETTINGS = ("alpha", "beta", "l1", "l2")
 MOST_SETTINGS = 32
+MOST_WEIGHT = 1e12  # of a row: the table's sums of squares must stay within float32
 BITS = range(8, 29)
 _MOST_BYTES = 2**33
 _SCORES_AT_ONCE = 2**17
@@ -35,7 +36,7 @@ class Features:
     slots: Array  # whose value is 1
     sparse: Matrix  # CSR, whose columns are slots
 
-    def __getitem__(self, rows: slice) -> "Features":
+    def __getitem__(self, rows: slice | Array) -> "Features":
         return Features(self.numbers[rows], self.slots[rows], self.sparse[rows])
 
 
@@ -124,8 +125,7 @@ class Ftrl:
 
     def weights(self) -> Array:
         """The leader's, by slot."""
-        z, root = self.table[:, self.leader].T
-        return _weight.py_func(z, root, *_as_rates(self.settings)[self.leader])
+        return _weights(self.table[:, self.leader], *_as_rates(self.settings)[self.leader])
 
     def prior(self) -> tuple[Array, float]:
         """The scores of a row without features, and the unit of the correction to them."""
@@ -226,12 +226,20 @@ def _as_rates(settings: Array) -> Array:
 
 
 @njit(inline="always", error_model="numpy")
-def _weight(z: Any, root: Any, slowness: Any, beta: Any, l1: Any, l2: Any) -> Any:
+def _weight(z: float, root: float, slowness: float, beta: float, l1: float, l2: float) -> float:
     """What minimises the past losses, made linear, plus the penalties. Exactly 0 if |z| <= l1."""
-    return (np.minimum(np.maximum(z, -l1), l1) - z) / ((beta + root) * slowness + l2)
+    return (min(max(z, -l1), l1) - z) / ((beta + root) * slowness + l2)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, error_model="numpy")
+def _weights(table: Array, slowness: float, beta: float, l1: float, l2: float) -> Array:
+    weights = np.empty(len(table), np.float32)
+    for slot in range(len(table)):
+        weights[slot] = _weight(table[slot, 0], table[slot, 1], slowness, beta, l1, l2)
+    return weights
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _follow(
     table: Array,
     rates: Array,

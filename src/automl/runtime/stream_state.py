@@ -3,10 +3,13 @@
 from typing import Any
 
 from automl.core.arrays import Array
+from automl.core.errors import OptionError
 from automl.core.findings import Finding
 from automl.core.plain import plain
+from automl.data.schema import Schema
 from automl.data.table import Table
 from automl.runtime.hashing import HashedCells, HashedWords
+from automl.runtime.model import Model
 
 
 @plain("stream_request")
@@ -52,7 +55,14 @@ class Place:
     """How far the last run had read its input."""
 
     n_rows: int = 0
-    last_row: str = ""  # a digest, by which the same input is recognised
+    ends: str = ""  # digests of the first and the last of those rows, to recognise the input by
+
+
+@plain("stream_reservoir")
+class Reservoir:
+    table: Table  # a uniform sample of the rows in random order, with texts for the first few
+    lots: Array  # what each of those rows drew
+    extremes: Array  # each column's lowest and highest value in all the rows
 
 
 @plain("stream_state")
@@ -62,6 +72,7 @@ class StreamState:
     request: Request
     place: Place
     opening: bytes | None  # the rows so far, as Parquet, while they are too few to fix the schema
+    weighing: Schema | None  # how the weights are read
     layout: Layout
     moments: Array
     ftrl: FtrlState
@@ -71,5 +82,14 @@ class StreamState:
     unreadable: Array  # cells, by column
     late_classes: tuple[int, ...]  # the row at which each first appeared
     curve: Array  # a row per point of the running loss: the rows so far, then `ftrl.losses`
-    reservoir: Table
-    lots: Array  # what each row of the reservoir drew
+    reservoir: Reservoir
+
+
+def state_of(model: Model) -> StreamState:
+    for detail in model.record.details:
+        if isinstance(detail.content, StreamState):
+            return detail.content
+    raise OptionError(
+        "Only a model made by automl stream can be updated. For one made by automl fit, use "
+        "automl refit."
+    )

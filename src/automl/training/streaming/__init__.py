@@ -1,0 +1,1 @@
+"""Learning in one pass, in constant memory. Start reading at `run.py`."""

@@ -1,0 +1,50 @@
+"""The input in chunks, each of which knows how far the input has been read."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import pandas as pd
+
+from automl.core.errors import DataError
+from automl.core.findings import Finding
+from automl.data.cells import spell
+from automl.data.files import CHUNK_BYTES, read_in_chunks
+from automl.runtime.stream_state import Place
+
+_PIPE_BYTES = 2**20  # a pipe may be slow to fill a chunk
+
+
+@dataclass(frozen=True)
+class Chunk:
+    frame: pd.DataFrame
+    place: Place  # after its last row
+    findings: tuple[Finding, ...] = ()
+
+
+def chunks_of(source: str, expected: Collection[str], start: Place) -> Iterator[Chunk]:
+    """The rows after `start`, which must be a place in this very input."""
+    chunk_bytes = _PIPE_BYTES if source == "-" else CHUNK_BYTES
+    n_read, first_row = 0, ""
+    for sheet in read_in_chunks(source, expected=expected, chunk_bytes=chunk_bytes):
+        frame, n_skipped = sheet.frame, start.n_rows - n_read
+        n_read, first_row = n_read + len(frame), first_row or _digest(frame, 0)
+        if 0 < n_skipped <= len(frame) and first_row + _digest(frame, n_skipped - 1) != start.ends:
+            raise _not_the_same(start)
+        if n_skipped < len(frame):
+            place = Place(n_read, first_row + _digest(frame, -1))
+            yield Chunk(frame.iloc[max(0, n_skipped) :], place, sheet.findings)
+    if n_read < start.n_rows:
+        raise _not_the_same(start)
+
+
+def _digest(frame: pd.DataFrame, row: int) -> str:
+    cells = "\0".join(filter(None, map(spell, frame.iloc[row].tolist())))
+    return blake2b(cells.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _not_the_same(start: Place) -> DataError:
+    return DataError(
+        f"This input does not begin with the {start.n_rows:,} rows that the model last read, so "
+        "there is nothing to resume. To learn from all its rows, use --update without --resume."
+    )
