@@ -108,7 +108,11 @@ def test_crosses_learn_what_no_column_says_alone():
 
 def test_late_levels_words_and_classes_are_learnt():
     def batch(*cases):
-        rows = [(level, f"this is number {i}, {word}", y) for i in range(150) for level, word, y in cases]
+        rows = [
+            (level, f"this is number {i}, {word}", y)
+            for i in range(150)
+            for level, word, y in cases
+        ]
         table = pd.DataFrame(rows, columns=["level", "note", "y"])
         return table, table.pop("y")
 

@@ -82,7 +82,9 @@ def test_ftrl_stays_within_its_bound(gradients):
 def test_the_bound_is_not_idle():
     gradients = SEQUENCES["turning"]
     plays = regret.follow_the_regularised_leader(gradients, RADIUS, LARGEST)
-    assert regret.regret(gradients, plays, RADIUS)[-1] > regret.regret_bound(400, RADIUS, LARGEST) / 2
+    assert (
+        regret.regret(gradients, plays, RADIUS)[-1] > regret.regret_bound(400, RADIUS, LARGEST) / 2
+    )
 
 
 def test_the_players_do_not_see_the_round_that_they_play():

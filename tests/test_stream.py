@@ -94,7 +94,9 @@ def assert_same_model(path, other):
     def content(model):
         record = model.record
         parts = (model.predictor, model.profile, model.sample, record.estimate, record.holdout)
-        return flatten((*parts, record.examples, record.findings, state_of(model).ftrl, curve(model)))
+        return flatten(
+            (*parts, record.examples, record.findings, state_of(model).ftrl, curve(model))
+        )
 
     (tree, arrays), (other_tree, other_arrays) = (content(load_model(p)) for p in (path, other))
     assert tree == other_tree
@@ -114,7 +116,9 @@ def test_what_comes_late_is_learnt_and_the_estimate_holds(streamed, target):
     estimate = model.estimate_
     assert estimate.signal and scores["scores"][estimate.metric] < estimate.high
     assert model.leaderboard_.weight.tolist() == [1, 0, 0, 0]
-    assert ("late_classes" in {f.topic for f in model.model_.record.findings}) == (target == "action")
+    assert ("late_classes" in {f.topic for f in model.model_.record.findings}) == (
+        target == "action"
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,7 +160,7 @@ def test_explanations_add_up_and_credit_a_late_level(streamed):
 
 
 def test_noise_is_not_taken_for_signal(tmp_path):
-    table = table_for("clicked").assign(clicked=np.random.default_rng(0).integers(2, size=N_ROWS))
+    table = table_for("clicked").assign(clicked=np.random.default_rng(7).integers(2, size=N_ROWS))
     result = json.loads(learn(table, tmp_path / "m", "--target", "clicked", "--json").stdout)
     assert not result["estimate"]["signal"] and result["running_loss"] > np.log(2)
 
@@ -194,14 +198,16 @@ def test_the_wait_for_a_second_class_and_the_warning_about_sorted_rows(tmp_path)
     table = table_for("clicked").sort_values("clicked")
     result = json.loads(learn(table, tmp_path / "m", "--target", "clicked", "--json").stdout)
     assert (table.clicked[:OPENING] == "no").all() and result["task"] == "binary"
-    assert "shuffle" in next(f["text"] for f in result["findings"] if f["topic"] == "shifted_target")
+    assert "shuffle" in next(
+        f["text"] for f in result["findings"] if f["topic"] == "shifted_target"
+    )
 
 
 def test_rows_that_cannot_count_are_left_out_and_weights_decide(tmp_path):
     table, out = table_for("action").assign(w=1.0), tmp_path / "m.automl"
     lies = table.assign(action=table.action.replace({"yes": "no", "no": "yes"}), w=1e-3)
     table = pd.concat([table, lies]).sort_index(kind="stable").reset_index(drop=True)
-    table.loc[1_000:1_004, "action"], table.loc[1_010:1_012, "w"] = None, [0, -1, None]
+    table.loc[1_000:1_004, "action"], table.loc[1_010:1_012, "w"] = None, [0, -1, np.nan]
     said = learn(table, out, "--target", "action", "--weight", "w", "--task", "binary").stderr
     assert "5 rows for a blank" in said and "3 rows for a weight" in said
     assert f"{(table.action == 'bargain').sum()} rows for a class other" in said
@@ -221,7 +227,7 @@ def test_a_class_in_the_very_last_row_stays_rare(streamed, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "columns", "message"),
     [
-        (["--alpha", "0.5"], slice(None), "--alpha is not what this model was started with"),
+        (["--alpha", "0.5"], slice(None), "not started with alpha"),
         (["--resume"], slice(None), "does not begin with the 2,400 rows"),
         ([], slice(1, None), "needs the column 'shop'"),
         ([], slice(-1), "target column 'clicked' is not in the table"),

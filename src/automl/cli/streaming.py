@@ -12,22 +12,19 @@ import click
 from automl.cli.flags import fit_flags, given, names, scalar
 from automl.cli.output import check_destination, print_json
 from automl.core.errors import OptionError
-from automl.core.options import Options, check_options
+from automl.core.streams import ALPHAS, BITS, CHECKPOINT_SECONDS, L1, L2, READING, TASKS
 
 if TYPE_CHECKING:
     from automl.runtime.model import Model
-    from automl.runtime.stream_state import Request
-
-_READING = ("kinds", "missing", "drop", "keep", "positive_class", "day_first", "decimal")
-_TASKS = ("binary", "multiclass", "classification", "regression")
 
 
 def _reading_flags() -> list[click.Parameter]:
     every = click.command()(fit_flags(lambda: None)).params
-    return [flag for flag in every if flag.name in _READING]
+    return [flag for flag in every if flag.name in READING]
 
 
-def _numbers(flag: str, help: str) -> Any:
+def _numbers(flag: str, what: str, *default: float) -> Any:
+    help = f"{what} to run side by side.  [default: {','.join(f'{n:g}' for n in default)}]"
     return click.option(flag, multiple=True, metavar="N,N", help=help)
 
 
@@ -37,8 +34,8 @@ def _numbers(flag: str, help: str) -> Any:
 @click.option("--out", help="The model file.  [default: the one being updated, or model.automl]")
 @click.option("--update", metavar="MODEL", help="Go on from this streamed model.")
 @click.option("--resume", is_flag=True, help="Go on from --out, after the rows that it has read.")
-@click.option("--task", type=click.Choice(_TASKS), help="If the guess is wrong.")
-@click.option("--weight", help="A column of row weights.")
+@click.option("--task", type=click.Choice(TASKS), help="If the guess is wrong.")
+@click.option("--weight", "sample_weight", help="A column of row weights.")
 @click.option(
     "--cross",
     "crosses",
@@ -46,16 +43,16 @@ def _numbers(flag: str, help: str) -> Any:
     metavar="A,B",
     help="Learn each combination of these columns; all crosses every pair of categories.",
 )
-@_numbers("--alpha", "Learning rates to run side by side.  [default: 0.01,0.03,0.1,0.3]")
-@_numbers("--l1", "L1 penalties to run side by side.  [default: 0]")
-@_numbers("--l2", "L2 penalties to run side by side.  [default: 1]")
-@click.option("--bits", type=int, help="There are 2 to this power weights.  [default: 20]")
+@_numbers("--alpha", "Learning rates", *ALPHAS)
+@_numbers("--l1", "L1 penalties", L1)
+@_numbers("--l2", "L2 penalties", L2)
+@click.option("--bits", type=int, help=f"There are 2 to this power weights.  [default: {BITS}]")
 @click.option(
     "--checkpoint",
     type=click.FloatRange(min=0),
-    default=60,
+    default=CHECKPOINT_SECONDS,
     metavar="SECONDS",
-    help="How often to write the model so far.  [default: 60]",
+    help=f"How often to write the model so far.  [default: {CHECKPOINT_SECONDS}]",
 )
 @click.option("--report/--no-report", default=True, help="Write the report beside the model.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -80,14 +77,12 @@ def stream(
         check_destination(path, data)
 
     from automl.cli.display import showing_progress
-    from automl.runtime.file import load_model, save_model
-    from automl.training.streaming.run import Checkpoints, learn_stream
+    from automl.training.streaming.run import learn_stream
 
-    earlier = load_model(before) if (before := out if resume else update) else None
-    request = _request(flags, earlier)
-    checkpoints = Checkpoints(lambda model: save_model(model, out), checkpoint)
     with showing_progress(None), _stopping_politely():
-        model = learn_stream(data, request, checkpoints, earlier, resume=resume)
+        model = learn_stream(
+            data, _arguments(flags), out=out, update=update, resume=resume, checkpoint=checkpoint
+        )
     if report:
         from automl.report.page import write_report
 
@@ -98,35 +93,14 @@ def stream(
 stream.params[-2:-2] = _reading_flags()
 
 
-def _request(flags: dict[str, Any], earlier: "Model | None") -> "Request":
-    from automl.runtime.stream_state import Request, state_of
-
-    reading = given({name: flags.pop(name) for name in _READING})
-    check_options(Options(**reading))
-    flags |= {name: tuple(map(scalar, names(flags[name]))) for name in ("alpha", "l1", "l2")}
-    flags["crosses"] = tuple(tuple(names((cross,))) for cross in flags["crosses"])
-    typed = {name: value for name, value in flags.items() if value not in (None, ())}
-    if earlier is None:
-        if "target" not in typed:
-            raise OptionError("Name the column to predict with --target.")
-        return Request(**typed, reading=reading)
-    request = state_of(earlier).request
-    stored = vars(request) | (request.reading or {})
-    for name, value in (typed | reading).items():
-        if _as_stored(value) != stored.get(name):
-            flag = "--cross" if name == "crosses" else f"--{name.replace('_', '-')}"
-            raise OptionError(
-                f"{flag} is not what this model was started with, and cannot change midway. "
-                "Leave it out, or start a new model."
-            )
-    return request
-
-
-def _as_stored(value: Any) -> Any:
-    from automl.core.plain import flatten, rebuild
-
-    tree, blobs = flatten(value)
-    return rebuild(tree, blobs.__getitem__)
+def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were typed, as the values that Python would give."""
+    typed = given(flags)
+    for name in typed.keys() & {"alpha", "l1", "l2"}:
+        typed[name] = [scalar(text) for text in names(typed[name])]
+    if "crosses" in typed:
+        typed["crosses"] = [names((cross,)) for cross in typed["crosses"]]
+    return typed
 
 
 @contextmanager

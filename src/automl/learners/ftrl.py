@@ -39,6 +39,11 @@ class Features:
     def __getitem__(self, rows: slice | Array) -> "Features":
         return Features(self.numbers[rows], self.slots[rows], self.sparse[rows])
 
+    @property
+    def longest(self) -> int:
+        """The most features that a row has."""
+        return self.numbers.shape[1] + self.slots.shape[1] + np.diff(self.sparse.indptr).max()
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -125,7 +130,9 @@ class Ftrl:
 
     def weights(self) -> Array:
         """The leader's, by slot."""
-        return _weights(self.table[:, self.leader], *_as_rates(self.settings)[self.leader])
+        table, weights = np.require(self.table, None, "W"), np.empty(len(self.table), np.float32)
+        _fill_weights(table, self.leader, _as_rates(self.settings)[self.leader], weights)
+        return weights
 
     def prior(self) -> tuple[Array, float]:
         """The scores of a row without features, and the unit of the correction to them."""
@@ -212,7 +219,13 @@ class Ftrl:
         ]
         # One layout, so one compilation. Only a table that was loaded read-only is copied.
         self.table, *rows = (np.require(array, dtype, ["C", "W"]) for array, dtype in typed)
-        return _follow(self.table, _as_rates(self.settings), self.shifts, self.n_classes, *rows)
+        shifts, longest = self.shifts, 1 + features.longest
+        at, x = np.zeros(longest, np.uint32), np.ones(longest, np.float32)
+        room = at, x, np.empty((len(shifts), longest), np.float32), np.empty(len(shifts))
+        corrections = np.empty((len(y), len(self.settings), len(shifts)))
+        rates = _as_rates(self.settings)
+        _follow(self.table, rates, shifts, self.n_classes, *rows, *room, corrections)
+        return corrections
 
 
 def _running(start: Array, terms: Array) -> Array:
@@ -225,18 +238,17 @@ def _as_rates(settings: Array) -> Array:
     return np.column_stack([1 / settings[:, 0], settings[:, 1:]]).astype(np.float32)
 
 
-@njit(inline="always", error_model="numpy")
+@njit(error_model="numpy")
 def _weight(z: float, root: float, slowness: float, beta: float, l1: float, l2: float) -> float:
     """What minimises the past losses, made linear, plus the penalties. Exactly 0 if |z| <= l1."""
     return (min(max(z, -l1), l1) - z) / ((beta + root) * slowness + l2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _weights(table: Array, slowness: float, beta: float, l1: float, l2: float) -> Array:
-    weights = np.empty(len(table), np.float32)
+def _fill_weights(table: Array, setting: int, rates: Array, weights: Array) -> None:
     for slot in range(len(table)):
-        weights[slot] = _weight(table[slot, 0], table[slot, 1], slowness, beta, l1, l2)
-    return weights
+        z, root = table[slot, setting, 0], table[slot, setting, 1]
+        weights[slot] = _weight(z, root, rates[0], rates[1], rates[2], rates[3])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -253,20 +265,21 @@ def _follow(
     priors: Array,
     y: Array,
     weights: Array,
-) -> Array:
-    """Score each row and then learn from it. Gives the corrections: rows by settings by scores."""
-    corrections = np.empty((len(y), len(rates), len(shifts)))
-    longest = 1 + numbers.shape[1] + slots.shape[1] + np.diff(starts).max()
-    at, x = np.zeros(longest, np.uint32), np.ones(longest, np.float32)
-    w, errors = np.empty((len(shifts), longest), np.float32), np.empty(len(shifts))
+    at: Array,
+    x: Array,
+    w: Array,
+    errors: Array,
+    corrections: Array,
+) -> None:
+    """Score each row and then learn from it. `at`, `x`, `w` and `errors` are room for one row."""
     mask = np.uint32(len(table) - 1)
     for row in range(len(y)):
         count = _gather(row, numbers, slots, starts, sparse_slots, sparse_values, at, x)
         for setting in range(len(rates)):
             slowness, beta = rates[setting, 0], rates[setting, 1]
             l1, l2 = rates[setting, 2], rates[setting, 3]
-            for score, shift in enumerate(shifts):
-                total = np.float32(0)
+            for score in range(len(shifts)):
+                total, shift = np.float32(0), shifts[score]
                 for i in range(count):
                     slot = (at[i] + shift) & mask
                     z, root = table[slot, setting, 0], table[slot, setting, 1]
@@ -277,15 +290,14 @@ def _follow(
             if not weights[row]:
                 continue
             _to_errors(errors, y[row], n_classes)
-            for score, shift in enumerate(shifts):
-                error = np.float32(weights[row] * errors[score])
+            for score in range(len(shifts)):
+                error, shift = np.float32(weights[row] * errors[score]), shifts[score]
                 for i in range(count):
                     slot, gradient = (at[i] + shift) & mask, error * x[i]
                     root = table[slot, setting, 1]
                     grown = np.sqrt(root * root + gradient * gradient)
                     table[slot, setting, 0] += gradient - (grown - root) * slowness * w[score, i]
                     table[slot, setting, 1] = grown
-    return corrections
 
 
 @njit(nogil=True)
@@ -314,7 +326,7 @@ def _gather(
     return count
 
 
-@njit(inline="always", error_model="numpy")
+@njit(error_model="numpy")
 def _to_errors(scores: Array, target: float, n_classes: int) -> None:
     """Replace the scores by the loss's slope in each: the prediction less the truth."""
     if n_classes == 0:
@@ -322,7 +334,9 @@ def _to_errors(scores: Array, target: float, n_classes: int) -> None:
     elif n_classes == 2:
         scores[0] = 1 / (1 + np.exp(-scores[0])) - target
     else:
-        highest, total = scores.max(), 0.0
+        highest, total = -np.inf, 0.0
+        for i in range(n_classes):
+            highest = max(highest, scores[i])
         for i in range(n_classes):
             scores[i] = np.exp(scores[i] - highest)
             total += scores[i]

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError, listing
+from automl.core.streams import ALPHAS, BETA, L1, L2
 from automl.core.tasks import to_probabilities
 from automl.learners.ftrl import MOST_WEIGHT, SETTINGS, Features, Ftrl, grid_of, table_size
 from automl.learners.online_inputs import Inputs, inputs_for
@@ -22,10 +23,10 @@ Values = float | Sequence[float]
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _FTRL(BaseEstimator):
-    alpha: Values = (0.01, 0.03, 0.1, 0.3)
-    beta: Values = 1.0
-    l1: Values = 0.0
-    l2: Values = 1.0
+    alpha: Values = ALPHAS
+    beta: Values = BETA
+    l1: Values = L1
+    l2: Values = L2
     bits: int = 18
     crosses: Sequence[Sequence[Any]] | str | None = None
     kinds: Mapping[Any, str] | None = None

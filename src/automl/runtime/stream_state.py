@@ -18,13 +18,20 @@ class Request:
 
     target: str
     task: str | None = None
-    weight: str | None = None
+    sample_weight: str | None = None
     reading: dict[str, Any] | None = None  # those of a fit's options that say how cells are read
-    crosses: tuple[tuple[str, ...], ...] = ()
+    crosses: tuple[tuple[str, ...] | str, ...] = ()
     bits: int | None = None
     alpha: tuple[float, ...] = ()
     l1: tuple[float, ...] = ()
     l2: tuple[float, ...] = ()
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those of the call that would start this stream again."""
+        own = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        reading = own.pop("reading", {})
+        return own | reading
 
 
 @plain("stream_layout")

@@ -59,7 +59,7 @@ def gather(chunks: Iterator[Chunk], request: Request, earlier: Model | None) -> 
     for chunk in chunks:
         if earlier is not None:
             earlier.predictor.schema.parse(chunk.frame.head(1))  # names the columns that it lacks
-        for role, name in {"target": request.target, "weight": request.weight}.items():
+        for role, name in {"target": request.target, "weight": request.sample_weight}.items():
             if name is not None:
                 find_column(name, list(chunk.frame), role)
         whole = chunk if whole is None else replace(chunk, frame=_joined(whole.frame, chunk.frame))
@@ -99,7 +99,10 @@ def read_opening(opening: Opening, request: Request) -> Dataset:
     """As `fit` would read these rows, but with room for what later rows may bring."""
     frame, options = opening.frame, Options(**request.reading or {})
     target = find_column(request.target, list(frame), "target")
-    beside = [target] + [find_column(n, list(frame), "weight") for n in [request.weight] if n]
+    beside = [target] + [
+        find_column(n, list(frame), "weight") for n in [request.sample_weight] if n
+    ]
+    frame = frame.reset_index(drop=True)
     y, frame = frame[target], frame.drop(columns=beside)
 
     def read(options: Options) -> Dataset:
@@ -177,9 +180,9 @@ def _as_of_first_rows(finding: Finding, length: int) -> Finding:
 
 def weighing_of(opening: Opening, request: Request) -> Schema | None:
     """How to read the weights, if there are any."""
-    if request.weight is None:
+    if request.sample_weight is None:
         return None
-    name = find_column(request.weight, list(opening.frame), "weight")
+    name = find_column(request.sample_weight, list(opening.frame), "weight")
     column = Reader(opening.frame, Options(**request.reading or {})).read(
         opening.frame[name], "number"
     )

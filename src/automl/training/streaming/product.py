@@ -46,7 +46,7 @@ def standing(stream: Stream) -> str:
     """The running loss, in words."""
     losses = stream.ftrl.losses
     loss = _in_metric(stream, losses[1] / (losses[0] or np.nan))
-    return f"running {METRICS[_metric(stream)].title} {loss:.5g}"
+    return f"running {METRICS[_metric(stream)].title} {loss:.5g} after {stream.n_rows:,} rows"
 
 
 def _metric(stream: Stream) -> str:
@@ -136,7 +136,7 @@ def _record(stream: Stream, stopped_because: str) -> Record:
     made = Predictions(holdout.truth, holdout.values, holdout.weights, None, n_columns)
     return Record(
         options=dict(request.reading or {}),
-        roles={"sample_weight": request.weight} if request.weight else {},
+        roles={"sample_weight": request.sample_weight} if request.sample_weight else {},
         n_rows=stream.n_rows,
         findings=(*stream.findings, *findings_of(stream)),
         selection=_SELECTION,

@@ -1,62 +1,55 @@
 """The table of contents of a stream."""
 
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
-from automl.core.errors import AutoMLError
+from automl.core.errors import AutoMLError, OptionError
 from automl.core.findings import Finding
 from automl.core.progress import Progress, log
+from automl.core.writing import check_writable
+from automl.runtime.file import load_model, save_model
 from automl.runtime.model import Model
-from automl.runtime.stream_state import Place, Request, state_of
+from automl.runtime.stream_state import Place, state_of
+from automl.training.streaming.asking import request_for
 from automl.training.streaming.opening import gather
 from automl.training.streaming.product import model_of, standing
 from automl.training.streaming.source import Chunk, chunks_of
-from automl.training.streaming.stream import Rows, Stream, settings_of
+from automl.training.streaming.stream import Rows, Stream
 
-
-@dataclass
-class Checkpoints:
-    save: Callable[[Model], None]
-    seconds: float  # from the end of one to the start of the next
-    _last: float = 0.0
-
-    def __post_init__(self) -> None:
-        self._last = time.monotonic()
-
-    def offer(self, stream: Stream) -> None:
-        if time.monotonic() - self._last >= self.seconds:
-            self.save(model_of(stream, "this is a checkpoint"))
-            log.info("Checkpoint at %s rows: %s.", f"{stream.n_rows:,}", standing(stream))
-            self._last = time.monotonic()
+Path = str | os.PathLike[str]
 
 
 def learn_stream(
-    source: str,
-    request: Request,
-    checkpoints: Checkpoints,
-    earlier: Model | None = None,
+    data: Any,
+    arguments: Mapping[str, Any],
     *,
-    resume: bool = False,
+    out: Path | None,
+    update: Path | None,
+    resume: bool,
+    checkpoint: float,
 ) -> Model:
-    """Learn from `source`, after `earlier` if there is one, and save the model.
+    """Learn from `data`, after the model at `update` if there is one, and write `out` on the way.
 
-    `resume` skips the rows of `source` that `earlier` had read. If the input turns out bad or the
-    run is interrupted, the rows learnt until then are saved.
+    `resume` goes on from `out` instead, after the rows of `data` that it has read.
     """
-    settings_of(request)  # a mistake in them should not wait for the first rows
+    if resume and out is None:
+        raise OptionError("resume goes on from the model at out, so it needs that path.")
+    checkpoints = _Checkpoints(out, checkpoint)
+    earlier = load_model(path) if (path := out if resume else update) else None
     state = state_of(earlier) if earlier else None
+    request = request_for(arguments, state.request if state else None)
+
     names = earlier.predictor.schema.input_names if earlier else ()
-    start = state.place if state and resume else Place()
-    chunks: Iterator[Chunk] = chunks_of(source, [request.target, *names], start)
+    chunks = chunks_of(data, [request.target, *names], state.place if state and resume else Place())
     if earlier and state and state.opening is None:
         stream = Stream.resume(earlier)
     else:
         opening = gather(chunks, request, earlier)
-        stream = Stream.begin(request, opening)
-        chunks = chain([opening.chunk], chunks)
+        stream, chunks = Stream.begin(request, opening), chain([opening.chunk], chunks)
     known = earlier.record.findings if earlier else ()
     known += _announced(stream.findings, known)
 
@@ -64,38 +57,46 @@ def learn_stream(
     try:
         _learn_all(stream, chunks, checkpoints)
     except (AutoMLError, KeyboardInterrupt) as stop:
-        if stream.n_rows > n_before:
+        if out and stream.n_rows > n_before:
             reason = "the input was bad" if isinstance(stop, AutoMLError) else "it was interrupted"
-            checkpoints.save(model_of(stream, reason))
-            log.info(
-                "Saved the model as it was after %s rows of this input. To go on from there, "
-                "add --resume.",
+            save_model(model_of(stream, reason), out)
+            log.warning(
+                "Wrote %s, which has read %s rows of this input. To go on, add --resume.",
+                out,
                 f"{stream.place.n_rows:,}",
             )
         raise
     model = model_of(stream, "the input ended")
-    checkpoints.save(model)
+    if out:
+        save_model(model, out)
     _announced(model.record.findings, known)
     return model
 
 
-def _announced(findings: tuple[Finding, ...], known: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    for finding in findings:
-        if finding not in known:
-            log.info("%s", finding.text)
-    return findings
+class _Checkpoints:
+    def __init__(self, out: Path | None, seconds: float) -> None:
+        if out:
+            check_writable(out)
+        self.out, self.seconds = out, seconds
+        self.due = time.monotonic() + self.seconds
+
+    def offer(self, stream: Stream) -> None:
+        if self.out and stream.n_rows and time.monotonic() >= self.due:
+            save_model(model_of(stream, "this is a checkpoint"), self.out)
+            log.info("Checkpoint: %s.", standing(stream))
+            self.due = time.monotonic() + self.seconds
 
 
-def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: Checkpoints) -> None:
-    """One thread learns a chunk while this one reads the next.
+def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints) -> None:
+    """Another thread learns each chunk while this one reads the next.
 
     Interrupts reach only this one, so the stream is never left halfway through a chunk.
     """
 
     def learn(rows: Rows) -> None:
         stream.learn(rows)
-        text = f"{standing(stream)} after {stream.n_rows:,} rows"
-        log.info("%s", text, extra={"progress": Progress(len(stream.ftrl.settings), text, False)})
+        progress = Progress(len(stream.ftrl.settings), standing(stream), is_news=False)
+        log.info("%s", progress.best, extra={"progress": progress})
         checkpoints.offer(stream)
 
     learning: Future[None] | None = None
@@ -107,3 +108,10 @@ def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: Checkpoints
             learning = learner.submit(learn, rows)
         if learning:
             learning.result()
+
+
+def _announced(findings: tuple[Finding, ...], known: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    for finding in findings:
+        if finding not in known:
+            log.info("%s", finding.text)
+    return findings

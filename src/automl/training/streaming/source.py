@@ -1,15 +1,18 @@
 """The input in chunks, each of which knows how far the input has been read."""
 
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any
 
 import pandas as pd
 
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.data.cells import spell
-from automl.data.files import CHUNK_BYTES, read_in_chunks
+from automl.data.files import CHUNK_BYTES, Sheet, read_in_chunks
+from automl.data.frames import as_frame
 from automl.runtime.stream_state import Place
 
 _PIPE_BYTES = 2**20  # a pipe may be slow to fill a chunk
@@ -22,11 +25,10 @@ class Chunk:
     findings: tuple[Finding, ...] = ()
 
 
-def chunks_of(source: str, expected: Collection[str], start: Place) -> Iterator[Chunk]:
+def chunks_of(data: Any, expected: Collection[str], start: Place) -> Iterator[Chunk]:
     """The rows after `start`, which must be a place in this very input."""
-    chunk_bytes = _PIPE_BYTES if source == "-" else CHUNK_BYTES
     n_read, first_row = 0, ""
-    for sheet in read_in_chunks(source, expected=expected, chunk_bytes=chunk_bytes):
+    for sheet in _sheets(data, expected):
         frame, n_skipped = sheet.frame, start.n_rows - n_read
         n_read, first_row = n_read + len(frame), first_row or _digest(frame, 0)
         if 0 < n_skipped <= len(frame) and first_row + _digest(frame, n_skipped - 1) != start.ends:
@@ -36,6 +38,17 @@ def chunks_of(source: str, expected: Collection[str], start: Place) -> Iterator[
             yield Chunk(frame.iloc[max(0, n_skipped) :], place, sheet.findings)
     if n_read < start.n_rows:
         raise _not_the_same(start)
+
+
+def _sheets(data: Any, expected: Collection[str]) -> Iterator[Sheet]:
+    if isinstance(data, str | os.PathLike):
+        chunk_bytes = _PIPE_BYTES if data == "-" else CHUNK_BYTES
+        return read_in_chunks(data, expected=expected, chunk_bytes=chunk_bytes)
+    frame = as_frame(data)
+    if frame.empty:
+        raise DataError("The table has no rows to learn from.")
+    step = 1 + CHUNK_BYTES // (8 * frame.shape[1])
+    return (Sheet(frame.iloc[at : at + step], ()) for at in range(0, len(frame), step))
 
 
 def _digest(frame: pd.DataFrame, row: int) -> str:

@@ -10,15 +10,17 @@ import pandas as pd
 from automl.core.arrays import Array
 from automl.core.errors import DataError
 from automl.core.findings import Finding
+from automl.core.streams import BITS
 from automl.data.frames import find_column
 from automl.data.schema import Parsed, Schema
 from automl.data.table import UNSEEN, Table
 from automl.data.target import Target
-from automl.learners.ftrl import MOST_WEIGHT, Ftrl, grid_of, table_size
+from automl.learners.ftrl import MOST_WEIGHT, Ftrl, table_size
 from automl.learners.online_features import OnlineEncoder, lay_out, reserved_slots
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.stream_state import Place, Request, Reservoir, StreamState, state_of
+from automl.training.streaming.asking import settings_of
 from automl.training.streaming.classes import encode_growing
 from automl.training.streaming.keepsakes import (
     empty_reservoir,
@@ -29,13 +31,6 @@ from automl.training.streaming.keepsakes import (
 )
 from automl.training.streaming.opening import Opening, read_opening, weighing_of
 from automl.training.streaming.source import Chunk
-
-BITS = 20
-ALPHAS = (0.01, 0.03, 0.1, 0.3)
-
-
-def settings_of(request: Request) -> Array:
-    return grid_of(request.alpha or ALPHAS, 1, request.l1 or 0, request.l2 or 1)
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ class Stream:
         usable = weights[np.isfinite(weights) & (weights > 0)]
         if not len(usable):
             raise DataError(
-                f"The weight {request.weight!r} is not above 0 in any of the first rows."
+                f"The weight {request.sample_weight!r} is not above 0 in any of the first rows."
             )
         bits, n_classes = BITS if request.bits is None else request.bits, len(target.labels)
         size = table_size(bits, len(settings), reserved_slots(schema.columns), n_classes)
