@@ -2,12 +2,12 @@
 
 usage: stream.py PYTHON [ROWS]
 PYTHON is that of an environment with the peers: pip install river vowpalwabbit
-ROWS is the size of the largest table, 10,000,000 by default, which takes 2.5 GB on disk.
+ROWS is the size of the largest table, 10,000,000 by default, which takes 3.5 GB on disk.
 
 The tables are made up, and shaped like a log of clicks. The truth is linear in the numbers and the
 levels, and the numbers are standard normal, so the peers need no preparation that automl does for
-itself. automl runs with its defaults, which try four rates. Each peer is timed at one rate: its
-best of those four on the smallest table. river runs only on that table, as it is slow.
+itself. automl runs with its defaults, four settings side by side. Each peer is timed at one
+rate, its best of three on the smallest table. river runs only on that table, as it is slow.
 """
 
 import os
@@ -23,7 +23,7 @@ N_NUMBERS = 13
 LEVEL_COUNTS = [3, 4, 5, 10, 15, 20, 25, 100, 300, 500, 1_000, 1_500, 2_000, 3_000, 5_000]
 LEVEL_COUNTS += [6_000, 10_000, 15_000, 30_000, 50_000, 100_000, 100_000, 200_000, 300_000]
 LEVEL_COUNTS += [500_000, 1_000_000]
-ALPHAS, BETA, L2, BITS = (0.01, 0.03, 0.1, 0.3), 1, 1, 20
+ALPHAS, BETA, L2, BITS = (0.05, 0.1, 0.2), 1, 1, 20
 
 
 def write_table(path: str, n_rows: str) -> None:
@@ -123,7 +123,7 @@ def main(python: str, most_rows: str = "10000000") -> None:
             for n_rows in own_sizes:
                 output, seconds, cpu, peak = runs.get(n_rows) or timed(*learner(n_rows, alpha))
                 print(
-                    f"| {learner.__name__} | {alpha or 'all four'} | {n_rows:,} | {seconds:.1f} | "
+                    f"| {learner.__name__} | {alpha or 'default'} | {n_rows:,} | {seconds:.1f} | "
                     f"{cpu:.1f} | {n_rows / seconds:,.0f} | {loss_in(output):.5f} | {peak:.0f} |",
                     flush=True,
                 )

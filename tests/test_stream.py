@@ -13,6 +13,7 @@ from synthetic import ROOT
 
 import automl
 from automl.cli import main
+from automl.cli.streaming import stream
 from automl.core.plain import flatten
 from automl.data import delimited
 from automl.runtime.file import load_model
@@ -21,6 +22,7 @@ from automl.runtime.stream_state import state_of
 from automl.training.streaming import opening, source
 from automl.training.streaming.stream import Stream
 
+main.add_command(stream)
 N_ROWS, OPENING = 2_400, 600
 TARGETS = ("clicked", "spent", "action")
 
@@ -138,7 +140,7 @@ def test_standard_input_in_one_chunk_gives_the_same_model(streamed, tmp_path):
     result = json.loads(run(*words, input=text).stdout)
     assert_same_model(out, streamed("clicked"))
     assert (result["rows"], result["running_loss"]) == (N_ROWS, curve(load_model(out)).served[-1])
-    assert "running" in out.with_suffix(".html").read_text("utf-8").lower()
+    assert result["winner"] in out.with_suffix(".html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("target", TARGETS)

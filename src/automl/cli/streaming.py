@@ -128,7 +128,9 @@ def _tell(model: "Model", files: dict[str, Path], as_json: bool) -> None:
             "estimate": asdict(record.estimate),
             "scores": record.scores,
             "winner": record.winner,
-            "settings": {t.name: t.params | {"running_loss": t.score} for t in record.trials},
+            "settings": {
+                t.name: t.params | {"loss": t.score, "note": t.note} for t in record.trials
+            },
             "seconds": record.seconds,
             "findings": [asdict(finding) for finding in record.findings],
         }

@@ -1,21 +1,21 @@
-"""Per-coordinate FTRL-Proximal (McMahan et al. 2013), for several settings side by side.
+"""FTRL-Proximal for several settings side by side.
 
 Each row is scored before it is learnt from, by the setting with the least loss so far. Every sum
 runs in row order, so nothing depends on how the rows are cut into batches.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from automl.core.arrays import Array, Matrix
+from automl.core.arrays import Array
 from automl.core.errors import OptionError
 from automl.core.tasks import to_probabilities
+from automl.learners.ftrl_kernel import Features, empty_table, follow, weights_of
 from automl.runtime.hashing import class_shifts
 from automl.runtime.stream_state import FtrlState
 
@@ -29,23 +29,6 @@ _UNSEEN_WEIGHT = 0.5  # of each class, before its first row
 
 
 @dataclass(frozen=True)
-class Features:
-    """Slot 0 is the intercept's. The numbers' follow, and then their flags for a missing value."""
-
-    numbers: Array  # standardised
-    slots: Array  # whose value is 1
-    sparse: Matrix  # CSR, whose columns are slots
-
-    def __getitem__(self, rows: slice | Array) -> "Features":
-        return Features(self.numbers[rows], self.slots[rows], self.sparse[rows])
-
-    @property
-    def longest(self) -> int:
-        """The most features that a row has."""
-        return self.numbers.shape[1] + self.slots.shape[1] + np.diff(self.sparse.indptr).max()
-
-
-@dataclass(frozen=True)
 class Scored:
     """Rows as they were scored before they were learnt from."""
 
@@ -56,11 +39,11 @@ class Scored:
 
 
 def grid_of(alpha: Any, beta: Any, l1: Any, l2: Any) -> Array:
-    """Every combination of the values, each of which is a number or several.
+    """Every combination of the values, each a number or several, as settings that ignore nothing.
 
     >>> grid_of([0.1, 0.5], 1, 0, 2)
-    array([[0.1, 1. , 0. , 2. ],
-           [0.5, 1. , 0. , 2. ]])
+    array([[0.1, 1. , 0. , 2. , 0. ],
+           [0.5, 1. , 0. , 2. , 0. ]])
     """
     choices = []
     for name, given in zip(SETTINGS, (alpha, beta, l1, l2), strict=True):
@@ -73,7 +56,7 @@ def grid_of(alpha: Any, beta: Any, l1: Any, l2: Any) -> Array:
         raise OptionError(
             f"Those values make {count:,} settings, and {MOST_SETTINGS} can run side by side."
         )
-    return np.array([*product(*choices)])
+    return np.array([*product(*choices, [0])])
 
 
 def table_size(bits: Any, n_settings: int, n_reserved: int, n_classes: int) -> int:
@@ -100,8 +83,7 @@ class Ftrl:
 
     def __init__(self, settings: Array, size: int, n_classes: int) -> None:
         self.settings, self.n_classes = settings, n_classes
-        # By slot and setting: z, and the root of the sum of squared gradients.
-        self.table = np.zeros((size, len(settings), 2), np.float32)
+        self.table = empty_table(size, len(settings))
         self.origin = math.nan
         # Each class's weight; or the weight, the first two moments and the negative targets.
         self.sums = np.zeros(n_classes or 4)
@@ -130,9 +112,7 @@ class Ftrl:
 
     def weights(self) -> Array:
         """The leader's, by slot."""
-        table, weights = np.require(self.table, None, "W"), np.empty(len(self.table), np.float32)
-        _fill_weights(table, self.leader, _as_rates(self.settings)[self.leader], weights)
-        return weights
+        return weights_of(self.table, self.settings, self.leader)
 
     def prior(self) -> tuple[Array, float]:
         """The scores of a row without features, and the unit of the correction to them."""
@@ -206,139 +186,11 @@ class Ftrl:
         return self.origin + mean, np.sqrt((square - mean**2).clip(0))
 
     def _follow(self, features: Features, priors: Array, y: Array, weights: Array) -> Array:
-        typed: Sequence[tuple[Array, type]] = [
-            (self.table, np.float32),
-            (features.numbers, np.float32),
-            (features.slots, np.uint32),
-            (features.sparse.indptr, np.int64),
-            (features.sparse.indices, np.uint32),
-            (features.sparse.data, np.float32),
-            (priors, np.float64),
-            (y, np.float64),
-            (weights, np.float64),
-        ]
-        # One layout, so one compilation. Only a table that was loaded read-only is copied.
-        self.table, *rows = (np.require(array, dtype, ["C", "W"]) for array, dtype in typed)
-        shifts, longest = self.shifts, 1 + features.longest
-        at, x = np.zeros(longest, np.uint32), np.ones(longest, np.float32)
-        room = at, x, np.empty((len(shifts), longest), np.float32), np.empty(len(shifts))
-        corrections = np.empty((len(y), len(self.settings), len(shifts)))
-        rates = _as_rates(self.settings)
-        _follow(self.table, rates, shifts, self.n_classes, *rows, *room, corrections)
-        return corrections
+        self.table = np.require(self.table, requirements="W")  # it may have been loaded read-only
+        shape = self.table, self.settings, self.shifts, self.n_classes
+        return follow(*shape, features, priors, y, weights)
 
 
 def _running(start: Array, terms: Array) -> Array:
     """The sums before each row, and after the last."""
     return np.cumsum(np.vstack([start, terms]), axis=0)
-
-
-def _as_rates(settings: Array) -> Array:
-    """With 1 / alpha for alpha, since division is slow."""
-    return np.column_stack([1 / settings[:, 0], settings[:, 1:]]).astype(np.float32)
-
-
-@njit(error_model="numpy")
-def _weight(z: float, root: float, slowness: float, beta: float, l1: float, l2: float) -> float:
-    """What minimises the past losses, made linear, plus the penalties. Exactly 0 if |z| <= l1."""
-    return (min(max(z, -l1), l1) - z) / ((beta + root) * slowness + l2)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _fill_weights(table: Array, setting: int, rates: Array, weights: Array) -> None:
-    for slot in range(len(table)):
-        z, root = table[slot, setting, 0], table[slot, setting, 1]
-        weights[slot] = _weight(z, root, rates[0], rates[1], rates[2], rates[3])
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _follow(
-    table: Array,
-    rates: Array,
-    shifts: Array,
-    n_classes: int,
-    numbers: Array,
-    slots: Array,
-    starts: Array,
-    sparse_slots: Array,
-    sparse_values: Array,
-    priors: Array,
-    y: Array,
-    weights: Array,
-    at: Array,
-    x: Array,
-    w: Array,
-    errors: Array,
-    corrections: Array,
-) -> None:
-    """Score each row and then learn from it. `at`, `x`, `w` and `errors` are room for one row."""
-    mask = np.uint32(len(table) - 1)
-    for row in range(len(y)):
-        count = _gather(row, numbers, slots, starts, sparse_slots, sparse_values, at, x)
-        for setting in range(len(rates)):
-            slowness, beta = rates[setting, 0], rates[setting, 1]
-            l1, l2 = rates[setting, 2], rates[setting, 3]
-            for score in range(len(shifts)):
-                total, shift = np.float32(0), shifts[score]
-                for i in range(count):
-                    slot = (at[i] + shift) & mask
-                    z, root = table[slot, setting, 0], table[slot, setting, 1]
-                    w[score, i] = _weight(z, root, slowness, beta, l1, l2)
-                    total += w[score, i] * x[i]
-                corrections[row, setting, score] = total
-                errors[score] = priors[row, score] + total
-            if not weights[row]:
-                continue
-            _to_errors(errors, y[row], n_classes)
-            for score in range(len(shifts)):
-                error, shift = np.float32(weights[row] * errors[score]), shifts[score]
-                for i in range(count):
-                    slot, gradient = (at[i] + shift) & mask, error * x[i]
-                    root = table[slot, setting, 1]
-                    grown = np.sqrt(root * root + gradient * gradient)
-                    table[slot, setting, 0] += gradient - (grown - root) * slowness * w[score, i]
-                    table[slot, setting, 1] = grown
-
-
-@njit(nogil=True)
-def _gather(
-    row: int,
-    numbers: Array,
-    slots: Array,
-    starts: Array,
-    sparse_slots: Array,
-    sparse_values: Array,
-    at: Array,
-    x: Array,
-) -> int:
-    """Put a row's slots and values into `at` and `x`, after the intercept's, and count them."""
-    count, n_numbers = 1, numbers.shape[1]
-    for i in range(n_numbers):
-        is_missing = np.isnan(numbers[row, i])
-        at[count], x[count] = count + n_numbers * is_missing, 1 if is_missing else numbers[row, i]
-        count += 1
-    for i in range(slots.shape[1]):
-        at[count], x[count] = slots[row, i], 1
-        count += 1
-    for i in range(starts[row], starts[row + 1]):
-        at[count], x[count] = sparse_slots[i], sparse_values[i]
-        count += 1
-    return count
-
-
-@njit(error_model="numpy")
-def _to_errors(scores: Array, target: float, n_classes: int) -> None:
-    """Replace the scores by the loss's slope in each: the prediction less the truth."""
-    if n_classes == 0:
-        scores[0] -= target
-    elif n_classes == 2:
-        scores[0] = 1 / (1 + np.exp(-scores[0])) - target
-    else:
-        highest, total = -np.inf, 0.0
-        for i in range(n_classes):
-            highest = max(highest, scores[i])
-        for i in range(n_classes):
-            scores[i] = np.exp(scores[i] - highest)
-            total += scores[i]
-        for i in range(n_classes):
-            scores[i] = scores[i] / total - (i == target)

@@ -15,7 +15,8 @@ from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError, listing
 from automl.core.streams import ALPHAS, BETA, L1, L2
 from automl.core.tasks import to_probabilities
-from automl.learners.ftrl import MOST_WEIGHT, SETTINGS, Features, Ftrl, grid_of, table_size
+from automl.learners.ftrl import MOST_WEIGHT, SETTINGS, Ftrl, grid_of, table_size
+from automl.learners.ftrl_kernel import Features
 from automl.learners.online_inputs import Inputs, inputs_for
 
 Values = float | Sequence[float]
@@ -92,7 +93,7 @@ class _FTRL(BaseEstimator):
     @property
     def setting_(self) -> dict[str, float]:
         """The setting with the least loss so far, which is the one that predicts."""
-        return dict(zip(SETTINGS, self.ftrl_.settings[self.ftrl_.leader].tolist(), strict=True))
+        return dict(zip(SETTINGS, self.ftrl_.settings[self.ftrl_.leader].tolist(), strict=False))
 
     @property
     def running_loss_(self) -> float:

@@ -14,7 +14,7 @@ from automl.core.errors import OptionError
 from automl.data.frames import find_column
 from automl.data.schema import Column
 from automl.data.table import Table
-from automl.learners.ftrl import Features
+from automl.learners.ftrl_kernel import Features
 from automl.runtime.encoders import DAY
 from automl.runtime.hashing import HashedCells, HashedWords
 from automl.runtime.profile import quantiles
@@ -72,12 +72,13 @@ def lay_out(
     for at, column in enumerate(columns):
         is_level = column.kind == "category" or column.maybe_code or column.caseless
         if not is_level and len(bins.get(at, ())):
-            sources[at], is_level = Source(at, bins[at]), True
+            sources[at] = Source(at, bins[at])
         groups += [[at]] * is_level
         for cycle in _CYCLES if column.kind == "date" else ():
             groups.append([len(sources)])
             sources.append(Source(at, cycle=cycle))
-    groups += _crossed(columns, crosses)
+    binned = [[at] for at, source in enumerate(sources) if source.edges is not None]
+    groups += [*_crossed(columns, crosses), *binned]
 
     used = sorted({source for group in groups for source in group})
     hashed = sorted({sources[source].column for source in used})
@@ -88,8 +89,18 @@ def lay_out(
         first,
         size,
     )
-    words = tuple(HashedWords(at, first, size) for at in texts)
-    return Layout(np.array(numbers, int), np.array(hashed, int), cells, np.array(texts, int), words)
+    # A text that repeats has a slot of its own too, so its words count for less.
+    words = tuple(
+        HashedWords(at, first, size, 0.5 if columns[at].caseless else 1.0) for at in texts
+    )
+    return Layout(
+        np.array(numbers, int),
+        np.array(hashed, int),
+        cells,
+        len(binned),
+        np.array(texts, int),
+        words,
+    )
 
 
 def _edges(first_rows: Array | None, numbers: list[int]) -> list[Array]:

@@ -17,7 +17,7 @@ from automl.data.hashed import HashedColumn
 from automl.data.inference import Reader
 from automl.data.schema import Column, Schema
 from automl.data.table import Table
-from automl.learners.ftrl import Features
+from automl.learners.ftrl_kernel import Features
 from automl.learners.online_features import OnlineEncoder, lay_out, reserved_slots
 
 Crosses = Sequence[Sequence[Any] | str] | None

@@ -12,6 +12,7 @@ from automl.core.arrays import Array, Matrix
 from automl.core.plain import plain
 
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, whose multiples spread most evenly
+_SHORT_TEXT = 8  # terms
 
 
 def class_shifts(n_classes: int, size: int) -> Array:
@@ -82,12 +83,17 @@ class HashedWords:
     salt: int  # keeps one column's words apart from another's
     first: int
     size: int
+    strength: float  # the value of a term in a short text
 
     def __call__(self, counts: Matrix) -> Matrix:
         n_terms = np.diff(counts.indptr)
         keys = counts.indices.astype(np.int64) + self.salt * (_GOLDEN >> 32)
-        values = np.repeat(n_terms.clip(1) ** -0.25, n_terms).astype(np.float32)
-        cells = (values, self.first + keys % (self.size - self.first), counts.indptr)
+        values = np.repeat(self.strength * (n_terms / _SHORT_TEXT).clip(1) ** -0.25, n_terms)
+        cells = (
+            values.astype(np.float32),
+            self.first + keys % (self.size - self.first),
+            counts.indptr,
+        )
         return sparse.csr_array(cells, shape=(counts.shape[0], self.size))
 
 

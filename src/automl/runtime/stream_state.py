@@ -41,13 +41,14 @@ class Layout:
     numbers: Array  # the columns that count as quantities
     hashed: Array  # the columns that `cells` reads
     cells: HashedCells
+    n_binned: int  # the last groups of `cells`, each of which is a number's bin
     texts: Array
     words: tuple[HashedWords, ...]  # one for each of `texts`
 
 
 @plain("ftrl_state")
 class FtrlState:
-    settings: Array  # a row of alpha, beta, l1 and l2 for each setting
+    settings: Array  # rows of alpha, beta, l1, l2, and how many of the last slots are ignored
     size: int
     slots: Array  # those that a row has touched
     content: Array  # of those slots

@@ -23,7 +23,7 @@ from automl.runtime.model import Model
 from automl.runtime.stream_state import Request, state_of
 from automl.training.streaming.source import Chunk
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 1_000_000
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 200_000
 _MOST_DOUBLINGS, _FEWEST_OTHERS = 5, 10  # while the target has nearly always the same value
 _MOST_LISTED = 200  # levels of a column, whose names the report can then show
 _FEWEST_REPEATS = 3

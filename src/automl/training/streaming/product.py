@@ -78,9 +78,11 @@ def _predictor(stream: Stream) -> Predictor:
         fill=np.zeros(n_numbers, np.float32),
         flagged=everyone,
     )
+    n_groups = len(layout.cells.groups) - int(ftrl.settings[ftrl.leader, 4])
+    cells = replace(layout.cells, groups=layout.cells.groups[:n_groups])
     blocks = [
         Block(layout.numbers, Chain((scale, Affine(own[1:].astype(float), np.zeros(n_scores))))),
-        Block(layout.hashed, Chain((layout.cells, weights))),
+        Block(layout.hashed, Chain((cells, weights))),
         *(
             Block(np.array([column]), Chain((words, weights)), reads_words=True)
             for column, words in zip(layout.texts, layout.words, strict=True)
@@ -121,7 +123,7 @@ def _record(stream: Stream, stopped_because: str) -> Record:
         TrialRecord(
             number,
             _FAMILY,
-            dict(zip(SETTINGS, setting.tolist(), strict=True)),
+            dict(zip(SETTINGS, setting[:4].tolist(), strict=True)),
             "grid",
             "done",
             score=float(running.settings[_name(number)][-1]),
@@ -129,6 +131,7 @@ def _record(stream: Stream, stopped_because: str) -> Record:
             seconds=seconds / len(ftrl.settings),
             finished_at=seconds,
             weight=float(number == ftrl.leader),
+            note="takes numbers as straight lines, without bins" if setting[4] else "",
         )
         for number, setting in enumerate(ftrl.settings)
     )

@@ -74,8 +74,11 @@ class Stream:
                 f"The weight {request.sample_weight!r} is not above 0 in any of the first rows."
             )
         bits, n_classes = BITS if request.bits is None else request.bits, len(target.labels)
-        size = table_size(bits, len(settings), reserved_slots(schema.columns), n_classes)
+        size = table_size(bits, len(settings) + 1, reserved_slots(schema.columns), n_classes)
         first_rows = schema.parse(opening.frame).table.values
+        layout = lay_out(schema.columns, request.crosses, size, first_rows)
+        if layout.n_binned:  # where the truth is straight, bins only add noise
+            settings = np.vstack([settings, [*settings[len(settings) // 2, :4], layout.n_binned]])
         dropped = (request.reading or {}).get("drop", ())
         return Stream(
             request,
@@ -83,7 +86,7 @@ class Stream:
             target,
             weighing,
             units=(target.scale, float(usable.mean())),
-            encoder=OnlineEncoder.fresh(lay_out(schema.columns, request.crosses, size, first_rows)),
+            encoder=OnlineEncoder.fresh(layout),
             ftrl=Ftrl(settings, size, n_classes),
             findings=dataset.findings,
             opening=opening.packed([find_column(n, list(opening.frame), "drop") for n in dropped]),
