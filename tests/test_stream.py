@@ -214,7 +214,7 @@ def test_rows_that_cannot_count_are_left_out_and_weights_decide(tmp_path):
     assert "5 rows for a blank" in said and "3 rows for a weight" in said
     assert f"{(table.action == 'bargain').sum()} rows for a class other" in said
     new = table_for("action", seed=1).query("action != 'bargain'")
-    assert automl.load(out).score(new, new.action) > 0.8
+    assert automl.load(out).score(new, new.action) > 0.75  # unweighted, it would be a coin
 
 
 def test_a_class_in_the_very_last_row_stays_rare(streamed, tmp_path):

@@ -30,7 +30,7 @@ class HashedColumn(Column):
     @staticmethod
     def like(column: Column, **changes: Any) -> "HashedColumn":
         same = {field.name: getattr(column, field.name) for field in fields(column)}
-        return HashedColumn(**same | {"kind": "category", "maybe_code": False} | changes)
+        return HashedColumn(**same | changes)
 
     def show(self, value: float) -> str:
         return "(a rare or late level)" if value < UNSEEN else super().show(value)
@@ -51,7 +51,7 @@ class HashedColumn(Column):
     def read_each(self, cells: Sequence[Any], texts: Texts) -> list[float | None]:
         values = np.empty(len(cells))
         _look_up(_folded_hashes(cells), *self._known, values)
-        return values.tolist()
+        return [*values.tolist()]
 
     @cached_property
     def _known(self) -> tuple[Array, Array]:

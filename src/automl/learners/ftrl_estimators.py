@@ -64,7 +64,7 @@ class _FTRL(BaseEstimator):
             name = type(self).__name__
             raise DataError(f"{name} requires y to be passed, but the target y is None.")
         is_first = not hasattr(self, "ftrl_")
-        inputs: Inputs = inputs_for(X, self.kinds, self.scale) if is_first else self.inputs_
+        inputs = inputs_for(X, self.kinds, self.scale) if is_first else self.inputs_
         rows, y = inputs.read(X, type(self).__name__), column_or_1d(y, warn=True)
         check_consistent_length(getattr(rows, "values", rows), y)
         weights = _checked_weights(sample_weight, len(y))
@@ -74,7 +74,8 @@ class _FTRL(BaseEstimator):
             settings, n_classes = grid_of(*(getattr(self, n) for n in SETTINGS)), len(learnt)
             size = table_size(self.bits, len(settings), inputs.n_reserved, n_classes)
             inputs.lay_out([self.crosses] if isinstance(self.crosses, str) else self.crosses, size)
-            self.inputs_, self.ftrl_ = inputs, Ftrl(settings, size, n_classes)
+            self.inputs_: Inputs = inputs
+            self.ftrl_ = Ftrl(settings, size, n_classes)
             self.n_features_in_ = inputs.n_columns
             if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
                 self.feature_names_in_ = np.array(X.columns, dtype=object)

@@ -5,6 +5,7 @@ compiler turns into vector instructions, and copied back.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -71,7 +72,8 @@ def follow(
     held = np.zeros((3, n_scores, len(settings), width), np.float32)
     added = np.empty((len(y), len(settings), n_scores))
     rules = _as_rates(settings), settings[:, 4].astype(np.int64), shifts, n_classes
-    _follow(table, *rules, *rows, at, x, *held, errors, added)
+    arguments: list[Any] = [table, *rules, *rows, at, x, *held, errors, added]
+    _follow(*arguments)
     return added
 
 
@@ -141,7 +143,7 @@ def _weigh(count: int, z: Array, root: Array, rates: Array, x: Array, w: Array) 
 
 @_compiled
 def _step(
-    count: int, z: Array, root: Array, slowness: float, x: Array, w: Array, error: float
+    count: int, z: Array, root: Array, slowness: float, x: Array, w: Array, error: np.float32
 ) -> None:
     for i in range(count):
         gradient = error * x[i]

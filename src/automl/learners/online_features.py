@@ -1,5 +1,6 @@
 """From a table's cells to FTRL's features, with no pass over the rows beforehand."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -84,8 +85,8 @@ def lay_out(
     hashed = sorted({sources[source].column for source in used})
     first, texts = reserved_slots(columns), [i for i, c in enumerate(columns) if c.kind == "text"]
     cells = hashed_cells(
-        [sources[i]._replace(column=np.searchsorted(hashed, sources[i].column)) for i in used],
-        [np.searchsorted(used, group).tolist() for group in groups],
+        [sources[i]._replace(column=bisect_left(hashed, sources[i].column)) for i in used],
+        [[bisect_left(used, source) for source in group] for group in groups],
         first,
         size,
     )

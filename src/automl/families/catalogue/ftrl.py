@@ -1,5 +1,6 @@
 """FTRL-Proximal: a linear model with a weight for every level and word, learnt row by row."""
 
+import math
 from itertools import combinations
 from typing import Any
 
@@ -28,7 +29,7 @@ def _hashing(job: Job, crosses: bool) -> Any:
     groups: list[tuple[int, ...]] = [(at,) for at in range(len(counts))]
     if crosses:
         groups += combinations(sorted(np.argsort(counts, kind="stable")[-_MOST_CROSSED:]), 2)
-    n_keys = sum(min(len(job.train.y), np.prod([counts[at] + 1.0 for at in g])) for g in groups)
+    n_keys = sum(min(len(job.train.y), math.prod(counts[at] + 1 for at in g)) for g in groups)
     size = int(min(_MOST_WEIGHTS // job.n_outputs, 1 + 16 * n_keys + 4096 * bool(groups)))
     sources = [Source(at) for at in range(len(counts))]
     return HashedCodes(len(counts), hashed_cells(sources, groups, first=0, size=size))
