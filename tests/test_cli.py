@@ -3,15 +3,19 @@ import json
 import subprocess
 import sys
 import tomllib
+from datetime import datetime
+from functools import partial
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from synthetic import ROOT, houses, labelled
 
 import automl
-from automl.cli import fitting, main
+from automl.cli import applying, fitting, main
+from automl.data.files import read_in_chunks
 
 QUICK = ["--time", "none", "--max-trials", "1", "--cv", "3"]
 
@@ -32,7 +36,9 @@ def folder(tmp_path_factory):
         patch.setattr(fitting, "dismiss_all", lambda: None)  # spares each test the workers' start
         table = labelled(["FALSE", "TRUE"]).assign(id=range(1, 301), site="here")
         table.to_csv("train.csv", index=False)
-        said = run("fit", "train.csv", "--target", "grade", "--models", "logistic", *QUICK)
+        labelled(["FALSE", "TRUE"], seed=2).to_csv("held.csv", index=False)
+        flags = ["--models", "logistic", "--test", "held.csv", "--out-of-fold", "folds.csv"]
+        said = run("fit", "train.csv", "--target", "grade", *flags, *QUICK)
         (folder / "said.txt").write_text(said.stderr + said.stdout, "utf-8")
         yield folder
 
@@ -43,20 +49,68 @@ pytestmark = pytest.mark.usefixtures("folder")
 def test_fit_says_what_it_found_and_writes_the_model_and_the_report(folder):
     said = (folder / "said.txt").read_text("utf-8")
     assert all(word in said for word in ("binary", "'TRUE'", "'id'", "ROC AUC", "logistic_0"))
+    assert "On 300 test rows" in said
+    folds = pd.read_csv("folds.csv")
+    assert folds.row.tolist() == list(range(1, 301))
+    assert (folds.actual == pd.read_csv("train.csv").grade).all()
     assert "ROC AUC" in (folder / "model.html").read_text("utf-8")
 
 
 def test_predict_gives_one_row_per_row_with_copies_and_warnings():
     new = labelled(["FALSE", "TRUE"], seed=1).astype({"area": str}).assign(note="=1+1")
     new.loc[2, "area"], new.loc[3, "district"] = "large", "moon"
+    new.loc[4, "age"], new.loc[5, "age"] = 85, 800
     result = run("predict", "model.automl", "-", "--copy", "note", input=new.to_csv(index=False))
     rows = pd.read_csv(io.StringIO(result.stdout), dtype=str, keep_default_na=False)
     assert list(rows) == ["note", "prediction", "probability_FALSE", "probability_TRUE", "warning"]
     assert (rows.prediction == new.grade).mean() > 0.85
     assert rows.warning[rows.warning != ""].to_dict() == {
-        2: "unreadable, so taken as missing: area"
+        2: "unreadable, so taken as missing: area",
+        3: "a value that training never saw: district",
+        5: "far outside the training range: age",
     }
     assert set(rows.note) == {"'=1+1"}
+
+
+def test_predict_lists_the_top_rows_with_sets_and_reasons():
+    flags = ["--top", 5, "--coverage", 0.9, "--reasons", 2, "--copy", "id", "--json"]
+    rows = pd.DataFrame(json.loads(run("predict", "model.automl", "train.csv", *flags).stdout))
+    chances = automl.load("model.automl").predict_proba("train.csv")[:, 1]
+    assert rows.row.tolist() == (1 + np.argsort(-chances)[:5]).tolist()
+    assert (rows.id.astype(int) == rows.row).all()
+    assert set(rows.plausible) == {"TRUE"}
+    assert all("area" in said for said in rows.reason_1 + rows.reason_2)
+
+
+@pytest.mark.parametrize("out", ["p.csv.gz", "p.parquet"])
+def test_predict_streams_and_a_late_fault_leaves_the_old_file(folder, monkeypatch, out):
+    monkeypatch.setattr(applying, "read_in_chunks", partial(read_in_chunks, chunk_bytes=2**18))
+    new = houses(6000, seed=1).assign(padding="x" * 300)
+    new.to_csv("long.csv", index=False)
+    assert len(list(applying.read_in_chunks("long.csv"))) > 3
+    run("predict", "model.automl", "long.csv", "--out", out)
+    written = pd.read_parquet(out) if out.endswith("parquet") else pd.read_csv(out)
+    chances = automl.load("model.automl").predict_proba(new)[:, 1]
+    np.testing.assert_allclose(written.probability_TRUE, chances)
+
+    with (folder / "long.csv").open("a") as file:
+        file.write("1,2,3,4,5,6,7,8,9\n")
+    before = (folder / out).read_bytes(), set(folder.iterdir())
+    run("predict", "model.automl", "long.csv", "--out", out, code=2)
+    assert ((folder / out).read_bytes(), set(folder.iterdir())) == before
+
+
+def test_a_workbook_has_the_users_columns_in_their_types_and_no_formulas():
+    new = houses(4, seed=1).drop(columns="price")
+    new = new.assign(note="=1+1", zip="02134", sold="2024-03-01", rooms=3)
+    run("predict", "model.automl", "-", "--out", "p.xlsx", input=new.to_csv(index=False))
+    names, first, *_ = openpyxl.load_workbook("p.xlsx").active.iter_rows()
+    cells = {name.value: cell for name, cell in zip(names, first, strict=True)}
+    assert list(cells)[:9] == [*new.columns, "prediction"]
+    assert list(cells)[-5:] == ["plausible", "reason_1", "reason_2", "reason_3", "warning"]
+    values = [cells[name].value for name in ("area", "note", "zip", "sold", "rooms")]
+    assert values == [new.area[0], "=1+1", "02134", datetime(2024, 3, 1), 3]
+    assert cells["note"].data_type == "s"
 
 
 def test_explain_adds_up_to_the_log_odds():
@@ -67,12 +121,50 @@ def test_explain_adds_up_to_the_log_odds():
     )
 
 
-def test_evaluate_scores_and_names_the_column_that_drifted():
+def test_evaluate_scores_and_names_the_column_that_drifted(folder):
     labelled(["FALSE", "TRUE"], seed=1).eval("noise = noise + 2").to_csv("later.csv", index=False)
     result = json.loads(run("evaluate", "model.automl", "later.csv", "--json").stdout)
     assert result["scores"]["roc_auc"] > 0.95
     assert [name for name, index in result["drift"].items() if index > 0.1] == ["noise"]
-    assert "noise" in run("evaluate", "model.automl", "later.csv").stdout
+    assert "noise" in (folder / "model.evaluation.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("change", "limit", "code"),
+    [
+        ("age = age", "--max-drift 0.25 --worst-score 0.9", 0),
+        ("area = area + 60", "--max-drift 0.25", 3),
+        ("area = area + 60", "--max-drift 0.25 --ignore-drift area", 0),
+        ("area = 230 - area", "--worst-score 0.9", 3),
+    ],
+)
+def test_evaluate_has_its_own_exit_code_past_a_limit(change, limit, code):
+    rows = labelled(["FALSE", "TRUE"], seed=1).eval(change).to_csv(index=False)
+    said = run(
+        "evaluate", "model.automl", "-", "--no-report", *limit.split(), input=rows, code=code
+    )
+    assert ("limit" in said.stderr) == bool(code)
+
+
+def test_refit_reads_the_new_rows_as_the_old_and_takes_new_costs():
+    flags = ["--miss-cost", 3, "--protected", "district", "--json"]
+    result = json.loads(run("refit", "model.automl", "held.csv", *flags).stdout)
+    assert (result["model"], result["trials"]) == ("model.refit.automl", 1)
+    assert result["threshold"]["value"] == 0.25
+    assert [g["name"] for g in result["protected"][0]["groups"]] == ["harbour", "north", "south"]
+
+
+def test_plan_names_the_columns_that_will_not_be_there(folder):
+    future = houses(20).rename(columns={"district": "districts"}).assign(age=np.nan, noise=0)
+    future.to_csv("future.csv", index=False)
+    flags = ["--target", "grade", "--new", "future.csv", "--out", "safe.toml", "--json"]
+    assert json.loads(run("plan", "train.csv", *flags).stdout)["unavailable"] == {
+        "age": "is blank in every row",
+        "district": "is absent. Did you mean 'districts'?",
+        "noise": "is 0 in every row, which may be a placeholder",
+    }
+    dropped = tomllib.loads((folder / "safe.toml").read_text("utf-8"))["drop"]
+    assert dropped == ["age", "district", "noise", "id", "site"]
 
 
 def test_plan_writes_a_run_file_whose_edits_take_effect(folder):
@@ -145,6 +237,13 @@ def test_models_lists_the_families():
         ("fit train.csv --target grade --time soon", "time_budget must be"),
         ("fit train.csv --target grade --out nowhere/m.automl", "Cannot write"),
         ("fit train.csv --target grade --out train.csv", "would replace"),
+        ("fit train.csv --target grade --test narrow.csv", "test rows need a column 'grade'"),
+        ("fit train.csv --target area --miss-cost 5", "need two classes"),
+        ("fit train.csv --target grade --protected age --keep age", "cannot be protected"),
+        ("refit model.automl train.csv --use lightgbm_9", "leaderboard has no"),
+        ("evaluate model.automl train.csv --max-drift lots", "max_drift must be"),
+        ("predict model.automl train.csv --coverage 90", "such as 0.9"),
+        ("predict model.automl train.csv --top 0", "top must be"),
         ("predict model.automl narrow.csv", "'area'"),
         ("predict train.csv model.automl", "not a model"),
         ("predict model.automl train.csv --out train.csv", "would replace"),

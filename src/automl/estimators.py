@@ -1,33 +1,53 @@
 """The Python front: two scikit-learn estimators, `fit` and `load`."""
 
 import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from automl.core.arrays import Array
-from automl.core.errors import DataError, OptionError, suggestion
-from automl.core.options import DEFAULTS, Options
+from automl.core.errors import DataError, OptionError
+from automl.core.options import Options, check_names
 from automl.data.files import read_table
 from automl.data.frames import as_frame, as_series
 from automl.explain.explanation import shap_explanation
+from automl.report.results import Wanted, out_of_fold_table, predict_batches
+from automl.runtime.decisions import Coverage, Protected
+from automl.runtime.evaluation import Evaluation
 from automl.runtime.file import load_model, save_model
+from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
+from automl.runtime.uncertainty import USUAL_COVERAGE
+from automl.training.evaluating import Limits, column_named, evaluate
 from automl.training.plan import Inputs
+from automl.training.refitting import refit, with_leaderboard_of
 from automl.training.source import inputs_from
-from automl.training.train import train
+from automl.training.train import Trained, train
 
 Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class _Session:
+    """What a fit in this process leaves beside the model. It is never saved or pickled."""
+
+    read: Callable[[], Inputs]
+    out_of_fold: Holdout
 
 
 class _AutoML(Options, BaseEstimator):
     _task: ClassVar[Literal["classification", "regression"]]
     model_: Model
+    _session: _Session | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
@@ -41,6 +61,8 @@ class _AutoML(Options, BaseEstimator):
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
 
+        X, y = _snapshot(X), _snapshot(y)
+
         def column(values: Any, role: str) -> pd.Series | None:
             return None if values is None else as_series(values, role)
 
@@ -49,7 +71,51 @@ class _AutoML(Options, BaseEstimator):
             extras = column(sample_weight, "weight"), column(groups, "group"), column(times, "time")
             return Inputs(frame, target, self._task, *extras)
 
-        return self._adopt(train(read, self), has_names=_has_names(X))
+        return self._keep(train(read, self), read, has_names=_has_names(X))
+
+    def refit(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        use: str | Sequence[str] = (),
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        test: Any = None,
+        **options: Any,
+    ) -> Self:
+        """Train the members' recipes on new rows, in place and with no search.
+
+        Without `y`, `data` holds the target. `use` names leaderboard rows to train instead.
+        """
+        model = self._fitted
+        target, roles = model.predictor.target.name, model.record.roles
+        given = {"sample_weight": sample_weight, "groups": groups, "times": times}
+        beside = {role: roles.get(role) if v is None else v for role, v in given.items()}
+        if y is not None:
+            data, y = self._frame(data), as_series(y, target).rename(target)
+        labels = target if y is None else y
+        read = partial(inputs_from, _snapshot(data), labels, test=test, **beside)
+        trained = refit(model, read, self.get_params(deep=False), options, _as_names(use))
+        return self.set_params(**options)._keep(trained, read, hasattr(self, "feature_names_in_"))
+
+    def using(self, names: str | Sequence[str]) -> Self:
+        """A new model: that leaderboard row, or a blend of those, trained on the same rows."""
+        model, session = self._fitted, self._session
+        if session is None:
+            raise OptionError(
+                f"A stored model does not hold its training rows: call refit(data, use={names!r})."
+            )
+        options = self.get_params(deep=False)
+        trained = refit(model, session.read, options, {}, _as_names(names))
+        trained = replace(trained, model=with_leaderboard_of(model.record, trained.model))
+        has_names = hasattr(self, "feature_names_in_")
+        return type(self)(**options)._keep(trained, session.read, has_names)
+
+    def _keep(self, trained: Trained, read: Callable[[], Inputs], has_names: bool = True) -> Self:
+        self._session = _Session(read, trained.out_of_fold)
+        return self._adopt(trained.model, has_names)
 
     def _adopt(self, model: Model, has_names: bool = True) -> Self:
         self.model_, names = model, model.predictor.schema.input_names
@@ -78,6 +144,27 @@ class _AutoML(Options, BaseEstimator):
         """The expected score on new rows, with its 90% interval."""
         return self._fitted.record.estimate
 
+    @property
+    def coverage_(self) -> tuple[Coverage, ...]:
+        """How often intervals or sets held the truth out of fold, at 80%, 90% and 95%."""
+        return self._fitted.record.coverage
+
+    @property
+    def protected_(self) -> tuple[Protected, ...]:
+        """For each protected column, outcomes and errors by group, and its proxies."""
+        return self._fitted.record.protected
+
+    @property
+    def test_(self) -> Evaluation | None:
+        """The results on the rows that were given as `test`."""
+        return self._fitted.record.test
+
+    @property
+    def out_of_fold_(self) -> pd.DataFrame:
+        """Each validated row's fold and prediction, by its position in the training data."""
+        made = self._session.out_of_fold if self._session else self._fitted.record.holdout
+        return out_of_fold_table(self._fitted, made)
+
     def _frame(self, X: Any) -> pd.DataFrame:
         schema = self._fitted.predictor.schema
         if isinstance(X, str | os.PathLike):
@@ -86,6 +173,42 @@ class _AutoML(Options, BaseEstimator):
 
     def _values(self, X: Any) -> Array:
         return self._fitted.values(self._fitted.read(self._frame(X)).table)
+
+    def predict_table(
+        self,
+        X: Any,
+        *,
+        coverage: float | None = None,
+        reasons: int = 0,
+        top: int | None = None,
+        top_class: Any = None,
+    ) -> pd.DataFrame:
+        """What `automl predict` writes, with the index of X."""
+        frame, wanted = self._frame(X), Wanted(coverage, reasons, top, top_class)
+        (batch,) = predict_batches(self._fitted, [frame], wanted)
+        return batch.results.set_axis(frame.index[batch.results.index])
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        report: Path | None = None,
+        max_drift: float | None = None,
+        worst_score: float | None = None,
+        ignore_drift: Sequence[str] = (),
+    ) -> Evaluation:
+        """Scores against the estimate, and drift. Without `y`, labels are looked for in X."""
+        model, frame = self._fitted, self._frame(X)
+        name = model.predictor.target.name
+        labels = column_named(frame, name) if y is None else as_series(y, name)
+        limits = Limits(max_drift, worst_score, _as_names(ignore_drift))
+        result = evaluate(model, frame, labels, limits)
+        if report is not None:
+            from automl.report.page import write_evaluation_report
+
+            write_evaluation_report(model, result, report)
+        return result
 
     def explain(self, X: Any) -> Any:
         """A `shap.Explanation` over the columns of X; for classes, on the log-odds scale."""
@@ -96,6 +219,28 @@ class _AutoML(Options, BaseEstimator):
 
         write_report(self._fitted, path)
 
+    def figures(self) -> dict[str, Any]:
+        """The report's figures, ready for `json.dumps`."""
+        from automl.report.page import figures_as_json
+
+        return figures_as_json(self._fitted)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = getattr(self, "_repr_html_", None)
+        return {"text/plain": repr(self)} | ({"text/html": html()} if html else {})
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """Once fitted, a notebook shows the compact report in place of scikit-learn's diagram."""
+        if not hasattr(self, "model_") or get_config()["display"] != "diagram":
+            return super()._repr_html_
+        from automl.report.page import compact_html
+
+        return partial(compact_html, self.model_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: held for name, held in super().__getstate__().items() if name != "_session"}
+
     def save(self, path: Path, *, allow_pickle: bool = False) -> None:
         """`allow_pickle` is needed only if the model holds an estimator of your own."""
         save_model(self._fitted, path, allow_pickle=allow_pickle)
@@ -105,6 +250,15 @@ class _AutoML(Options, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         tags.non_deterministic = self.time_budget is not None or self.random_state is None
         return tags
+
+
+def _snapshot(data: Any) -> Any:
+    """pandas copies on write, so this costs nothing and later edits do not reach it."""
+    return data.copy(deep=False) if isinstance(data, pd.DataFrame | pd.Series) else data
+
+
+def _as_names(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _has_names(X: Any) -> bool:
@@ -120,6 +274,18 @@ class AutoMLClassifier(ClassifierMixin, _AutoML):
     def classes_(self) -> Array:
         target = self._fitted.predictor.target
         return target.decode(target.sorted_order)
+
+    @property
+    def threshold_(self) -> float | None:
+        """With two classes, `predict` gives the positive one above this probability."""
+        predictor = self._fitted.predictor
+        if predictor.target.task != "binary":
+            return None
+        return 0.5 if predictor.tilt is None else float(predictor.tilt[0] / predictor.tilt.sum())
+
+    def predict_set(self, X: Any, coverage: float = USUAL_COVERAGE) -> list[list[Any]]:
+        """Each row's plausible classes, likeliest first."""
+        return self._fitted.plausible(self._values(X), coverage)
 
     def predict(self, X: Any) -> Array:
         return self._fitted.decisions(self._values(X))
@@ -139,6 +305,11 @@ class AutoMLRegressor(RegressorMixin, _AutoML):
         values = self._fitted.values(table)
         return (values, self._fitted.predictor.spread(table)) if return_std else values
 
+    def predict_interval(self, X: Any, coverage: float = USUAL_COVERAGE) -> Array:
+        """Rows by low and high. About this share of true values lies between them."""
+        table = self._fitted.read(self._frame(X)).table
+        return self._fitted.intervals(table, self._fitted.values(table), coverage)
+
 
 def _estimator_for(model: Model, options: dict[str, Any]) -> AutoMLClassifier | AutoMLRegressor:
     if model.predictor.target.task == "regression":
@@ -154,18 +325,18 @@ def fit(
     sample_weight: Any = None,
     groups: Any = None,
     times: Any = None,
+    test: Any = None,
     **options: Any,
 ) -> AutoMLClassifier | AutoMLRegressor:
     """Fit to a file or frame that holds the target column, inferring the task unless it is given.
 
-    Weights, groups and times are each a column's name or one value per row.
+    Weights, groups and times are each a column's name or one value per row. `test` is a file or
+    frame of labelled rows that the fit never sees; its results go in the report.
     """
-    for name in options.keys() - DEFAULTS.keys():
-        raise OptionError(f"There is no option {name!r}. {suggestion(name, DEFAULTS)}")
-    model = train(
-        lambda: inputs_from(data, target, task, sample_weight, groups, times), Options(**options)
-    )
-    return _estimator_for(model, options)
+    check_names(options)
+    read = partial(inputs_from, _snapshot(data), target, task, sample_weight, groups, times, test)
+    trained = train(read, Options(**options))
+    return _estimator_for(trained.model, options)._keep(trained, read)
 
 
 def load(path: Path, *, allow_pickle: bool = False) -> AutoMLClassifier | AutoMLRegressor:

@@ -1,104 +1,99 @@
-"""The commands that apply a stored model: predict, explain and evaluate."""
+"""The commands that write a row of results for each row of a file: predict and explain."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import click
 import numpy as np
 import pandas as pd
 
-from automl.cli.output import check_destination, columns_text, print_json, write_table
-from automl.core.metrics import METRICS
-from automl.data.files import read_table
-from automl.data.frames import find_column, locate, unique_names
-from automl.explain.shapley import explain
+from automl.cli.output import check_destination
+from automl.cli.tables import is_workbook, write_table
+from automl.data.files import read_in_chunks
+from automl.data.frames import find_column, unique_names
+from automl.report.results import Batch, Wanted, predict_batches
 from automl.runtime.file import load_model
 from automl.runtime.model import Model
+from automl.runtime.uncertainty import USUAL_COVERAGE
 
-_NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
-
-
-def _open(model_path: str, data: str, out: str | None = None) -> tuple[Model, pd.DataFrame]:
-    check_destination(out, model_path, data)
-    model = load_model(model_path)
-    sheet = read_table(data, expected=model.predictor.schema.input_names, keep_blank_rows=True)
-    for finding in sheet.findings:
-        click.echo(finding.text, err=True)
-    return model, sheet.frame
+_WORKBOOK_REASONS = 3
 
 
-def _with_copies(results: pd.DataFrame, frame: pd.DataFrame, copied: Sequence[str]) -> pd.DataFrame:
+def _frames(model: Model, data: str) -> Iterator[pd.DataFrame]:
+    names = model.predictor.schema.input_names
+    for sheet in read_in_chunks(data, expected=names, keep_blank_rows=True):
+        for finding in sheet.findings:
+            click.echo(finding.text, err=True)
+        yield sheet.frame
+
+
+def _with_copies(results: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
     """Copied columns come first; on a clash of names, the results keep theirs."""
-    copies = frame[[find_column(name, list(frame.columns), "--copy") for name in copied]]
     names = unique_names([*results.columns, *copies.columns])
     results = results.set_axis(names[: results.shape[1]], axis=1)
     return pd.concat([copies.set_axis(names[results.shape[1] :], axis=1), results], axis=1)
 
 
-def predict(
-    model_path: str, data: str, out: str | None, copied: Sequence[str], as_json: bool
-) -> None:
-    model, frame = _open(model_path, data, out)
-    parsed, target = model.read(frame), model.predictor.target
-    values = model.values(parsed.table)
-    results = {"prediction": model.decisions(values)}
-    results |= {f"probability_{target.labels[i]}": values[:, i] for i in target.sorted_order}
+def _copied(model: Model, batch: Batch, names: Sequence[str], out: str | None) -> pd.DataFrame:
+    given = batch.given
+    if is_workbook(out):
+        from automl.cli.workbook import with_types
 
-    names = np.array([column.name for column in model.predictor.schema.columns], dtype=object)
-    results["warning"] = np.full(len(frame), "", dtype=object)
-    flawed = np.flatnonzero(parsed.unreadable.any(axis=1))
-    for row in flawed:
-        results["warning"][row] = (
-            f"unreadable, so taken as missing: {', '.join(names[parsed.unreadable[row]])}"
-        )
-    if len(flawed):
-        click.echo(
-            f"Rows with unreadable cells: {len(flawed):,}. See the warning column.", err=True
-        )
-    write_table(_with_copies(pd.DataFrame(results), frame, copied), out, as_json=as_json)
+        given = with_types(given, model.predictor.schema, batch.table)
+    return given[[find_column(name, list(given.columns), "--copy") for name in names]]
+
+
+def predict(
+    model_path: str,
+    data: str,
+    out: str | None,
+    copied: Sequence[str],
+    wanted: Wanted,
+    as_json: bool,
+) -> None:
+    check_destination(out, model_path, data, is_table=True)
+    model = load_model(model_path)
+    if is_workbook(out):
+        if wanted.coverage is None and model.can_cover(USUAL_COVERAGE):
+            wanted = replace(wanted, coverage=USUAL_COVERAGE)
+        if wanted.reasons is None:
+            wanted = replace(wanted, reasons=_WORKBOOK_REASONS)
+
+    def pieces() -> Iterator[pd.DataFrame]:
+        names, n_warnings = list(copied), 0
+        for batch in predict_batches(model, _frames(model, data), wanted):
+            if is_workbook(out) and not names:
+                names = list(batch.given.columns)
+            if wanted.top is not None:
+                batch.results.insert(1, "row", batch.results.index + 1)
+            n_warnings += (batch.results["warning"] != "").sum()
+            yield _with_copies(batch.results, _copied(model, batch, names, out))
+        if n_warnings:
+            click.echo(f"Rows to check: {n_warnings:,}. See the warning column.", err=True)
+
+    write_table(pieces(), out, as_json=as_json)
 
 
 def explain_rows(
     model_path: str, data: str, out: str | None, copied: Sequence[str], as_json: bool
 ) -> None:
-    model, frame = _open(model_path, data, out)
-    table, target = model.read(frame).table, model.predictor.target
-    attributions = explain(model, table)
-    outputs, lead = np.zeros(len(table), int), {}
-    if target.task == "multiclass":  # each row is explained for the class that it is given
-        lead["prediction"] = model.decisions(model.values(table))
-        outputs = pd.Index(target.labels).get_indexer(lead["prediction"])
-    lead["base_value"] = attributions.base[outputs]
-    names = [column.name for column in model.predictor.schema.columns]
-    values = pd.DataFrame(attributions.values[np.arange(len(table)), :, outputs], columns=names)
-    click.echo(f"Each row adds up to its prediction, as {attributions.unit}.", err=True)
-    results = pd.concat([pd.DataFrame(lead), values], axis=1)
-    write_table(_with_copies(results, frame, copied), out, as_json=as_json)
+    from automl.explain.shapley import explain
 
+    check_destination(out, model_path, data, is_table=True)
+    model = load_model(model_path)
+    target, names = model.predictor.target, [c.name for c in model.predictor.schema.columns]
 
-def evaluate(model_path: str, data: str, target: str | None, as_json: bool) -> None:
-    model, frame = _open(model_path, data)
-    names, estimate = list(frame.columns), model.record.estimate
-    name = find_column(target, names, "target") if target else model.predictor.target.name
-    (position,) = locate([name], names)
-    result = model.evaluate(frame, None if position is None else frame.iloc[:, position])
-    if as_json:
-        print_json(asdict(result) | {"estimate": asdict(estimate)})
-        return
-    if position is None:
-        click.echo(f"There is no column {name!r} to score against, so this is drift alone.")
-    else:
-        expected = f"expected {estimate.value:.5g} ({estimate.low:.5g} to {estimate.high:.5g})"
-        rows = [
-            [METRICS[metric].title, f"{score:.5g}", expected if metric == estimate.metric else ""]
-            for metric, score in result.scores.items()
-        ]
-        click.echo(f"Scores on {result.n_scored:,} rows\n{columns_text(rows)}")
-        if n_unscored := result.n_rows - result.n_scored:
-            click.echo(f"  Left out: {n_unscored:,} rows whose label is blank or new to the model.")
-    drifted = [[c, f"{index:.2f}"] for c, index in result.drift.items() if index > _NOTABLE_DRIFT]
-    click.echo(
-        f"Drift from the training data (population stability index)\n{columns_text(drifted[:20])}"
-        if drifted
-        else "No column has drifted from the training data."
-    )
+    def pieces() -> Iterator[pd.DataFrame]:
+        for batch in predict_batches(model, _frames(model, data), Wanted()):
+            attributions, index = explain(model, batch.table), batch.given.index
+            outputs, lead = np.zeros(len(index), int), {}
+            if target.task == "multiclass":  # each row is explained for the class that it is given
+                lead["prediction"] = batch.results["prediction"]
+                outputs = pd.Index(target.labels).get_indexer(lead["prediction"])
+            lead["base_value"] = attributions.base[outputs]
+            values = attributions.values[np.arange(len(index)), :, outputs]
+            parts = [pd.DataFrame(lead, index), pd.DataFrame(values, index, names)]
+            yield _with_copies(pd.concat(parts, axis=1), _copied(model, batch, copied, out))
+        click.echo(f"Each row adds up to its prediction, as {attributions.unit}.", err=True)
+
+    write_table(pieces(), out, as_json=as_json)

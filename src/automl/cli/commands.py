@@ -6,14 +6,18 @@ from typing import Any
 
 import click
 
-from automl.cli.flags import fit_flags, given, names
+from automl.cli.flags import fit_flags, given, names, refit_flags, scalars
 from automl.cli.output import columns_text, print_json
 from automl.cli.runs import Run, read_runs
 from automl.core.errors import AutoMLError
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _target = click.option("--target", required=True, help="The column to predict.")
-_out = click.option("--out", help="A .csv, .tsv or .parquet file. The default is standard output.")
+_out = click.option("--out", help="A .csv, .tsv, .parquet or .xlsx file.  [default: stdout]")
+_out_of_fold = click.option(
+    "--out-of-fold", metavar="FILE", help="Also write each row's fold and out-of-fold prediction."
+)
+_path = click.Path(path_type=Path)
 _copy = click.option("--copy", multiple=True, metavar="A,B", help="Input columns to put first.")
 
 
@@ -44,6 +48,7 @@ def main() -> None:
 @click.argument("data")
 @_target
 @click.option("--out", help="The model file; the report goes beside it.  [default: model.automl]")
+@_out_of_fold
 @fit_flags
 @_json
 def fit(as_json: bool, **flags: Any) -> None:
@@ -56,10 +61,11 @@ def fit(as_json: bool, **flags: Any) -> None:
 
 
 @main.command()
-@click.argument("run_file", type=click.Path(path_type=Path))
+@click.argument("run_file", type=_path)
 @click.option("--data", help="The table to learn from.")
 @click.option("--target", help="The column to predict.")
 @click.option("--out", help="The model file; the report goes beside it.")
+@_out_of_fold
 @fit_flags
 @_json
 def run(run_file: Path, as_json: bool, **flags: Any) -> None:
@@ -74,14 +80,34 @@ def run(run_file: Path, as_json: bool, **flags: Any) -> None:
 @main.command()
 @click.argument("data")
 @_target
-@click.option("--out", type=click.Path(path_type=Path), help="Write the guesses as a run file.")
+@click.option("--out", type=_path, help="Write the guesses as a run file.")
+@click.option("--new", metavar="FILE", help="Rows as they will be at prediction, to compare with.")
 @fit_flags
 @_json
-def plan(out: Path | None, as_json: bool, **flags: Any) -> None:
+def plan(out: Path | None, new: str | None, as_json: bool, **flags: Any) -> None:
     """Show how the data is read and which models would be tried."""
-    from automl.cli.fitting import show_plan
+    from automl.cli.planning import show_plan
 
-    show_plan(Run.of(given(flags)), out, as_json)
+    show_plan(Run.of(given(flags)), out, new, as_json)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("data")
+@click.option("--target", help="The column to predict, if it is not named as in training.")
+@click.option("--out", help="The new model file.  [default: MODEL.refit.automl]")
+@click.option("--use", multiple=True, metavar="A,B", help="Leaderboard rows to train instead.")
+@click.option("--time", "time_budget", metavar="N", help="A limit in seconds.  [default: none]")
+@_out_of_fold
+@refit_flags
+@_json
+def refit(model: str, use: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Train a model's recipes on new rows, with no search."""
+    from automl.cli.fitting import refit_and_report
+
+    result = refit_and_report(model, given(flags), names(use), as_json)
+    if as_json:
+        print_json(result)
 
 
 @main.command()
@@ -89,12 +115,31 @@ def plan(out: Path | None, as_json: bool, **flags: Any) -> None:
 @click.argument("data")
 @_out
 @_copy
+@click.option(
+    "--coverage", metavar="SHARE", help="Add low and high, or the plausible classes; such as 0.9."
+)
+@click.option("--reasons", metavar="N", help="Add each row's strongest reasons, in words.")
+@click.option("--top", metavar="N", help="Only the likeliest or highest rows, best first.")
+@click.option("--top-class", help="The class that --top ranks by.  [default: the positive one]")
 @_json
-def predict(model: str, data: str, out: str | None, copy: tuple[str, ...], as_json: bool) -> None:
-    """Write a prediction for each row, in order."""
-    from automl.cli import applying
+def predict(
+    model: str,
+    data: str,
+    out: str | None,
+    copy: tuple[str, ...],
+    top_class: str | None,
+    as_json: bool,
+    **numbers: str | None,
+) -> None:
+    """Write a prediction for each row, in order.
 
-    applying.predict(model, data, out, names(copy), as_json)
+    An .xlsx file also gets every input column, 90% intervals or sets, and three reasons.
+    """
+    from automl.cli import applying
+    from automl.report.results import Wanted
+
+    wanted = Wanted(**scalars(numbers), top_class=top_class)
+    applying.predict(model, data, out, names(copy), wanted, as_json)
 
 
 @main.command()
@@ -114,12 +159,40 @@ def explain(model: str, data: str, out: str | None, copy: tuple[str, ...], as_js
 @click.argument("model")
 @click.argument("data")
 @click.option("--target", help="The column of true values, if it is not named as in training.")
+@click.option("--out", type=_path, help="The report.  [default: MODEL.evaluation.html]")
+@click.option("--no-report", is_flag=True, help="Write no file.")
+@click.option("--max-drift", metavar="N", help="Exit with 3 if a column drifts more; try 0.25.")
+@click.option("--ignore-drift", multiple=True, metavar="A,B", help="Columns that may drift.")
+@click.option("--worst-score", metavar="N", help="Exit with 3 if the model's metric is worse.")
 @_json
-def evaluate(model: str, data: str, target: str | None, as_json: bool) -> None:
+def evaluate(
+    model: str,
+    data: str,
+    target: str | None,
+    out: Path | None,
+    no_report: bool,
+    ignore_drift: tuple[str, ...],
+    as_json: bool,
+    **numbers: str | None,
+) -> None:
     """Score labelled rows, and measure their drift from training."""
-    from automl.cli import applying
+    from automl.cli.monitoring import evaluate_file
+    from automl.training.evaluating import Limits
 
-    applying.evaluate(model, data, target, as_json)
+    limits = Limits(**scalars(numbers), ignore_drift=names(ignore_drift))
+    out = None if no_report else out or Path(f"{model.removesuffix('.automl')}.evaluation.html")
+    evaluate_file(model, data, target, out, limits, as_json)
+
+
+@main.command()
+@click.argument("model")
+@click.option("--out", type=_path, help="The page.  [default: MODEL.html, unless --json]")
+@click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON.")
+def report(model: str, out: Path | None, as_json: bool) -> None:
+    """Write a stored model's report again, or print its figures."""
+    from automl.cli.monitoring import write_again
+
+    write_again(model, out, as_json)
 
 
 @main.command()

@@ -1,7 +1,7 @@
 """Command-line flags for the options in `core.options`, made from their declarations."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -24,6 +24,10 @@ def scalar(text: str) -> Any:
         except ValueError:
             continue
     return None if text.lower() == "none" else text
+
+
+def scalars(typed: dict[str, str | None]) -> dict[str, Any]:
+    return {name: scalar(text) for name, text in typed.items() if text is not None}
 
 
 def names(typed: tuple[str, ...]) -> list[str]:
@@ -49,10 +53,30 @@ _READERS: dict[str | None, Callable[[Any], Any]] = {
     "pairs": _pairs,
 }
 _METAVARS = {"number": "N", "text": "TEXT", "names": "A,B", "pairs": "COLUMN=VALUE"}
+_ROLES = {
+    "--task": "binary, multiclass or regression, if the guess is wrong.",
+    "--weight": "A column of row weights.",
+    "--group": "A column whose rows with one value stay in one fold.",
+    "--time-column": "A column of times: validation rows then follow training rows.",
+    "--test": "A file of labelled rows that the fit never sees, to score at the end.",
+}
+_OF_A_REFIT = (
+    *("metric", "n_jobs", "cluster", "random_state", "cv", "missing", "drop", "protected"),
+    *("false_alarm_cost", "miss_cost", "day_first", "decimal"),
+)
 
 
 def fit_flags(command: Command) -> Command:
-    for name, spec in reversed(SPECS.items()):
+    return _with_flags(command, list(SPECS), list(_ROLES))
+
+
+def refit_flags(command: Command) -> Command:
+    return _with_flags(command, _OF_A_REFIT, list(_ROLES)[1:])
+
+
+def _with_flags(command: Command, options: Sequence[str], roles: Sequence[str]) -> Command:
+    for name in reversed(options):
+        spec = SPECS[name]
         flag = spec.flag or "--" + name.replace("_", "-")
         if spec.typed_as == "switch":
             flag += "" if DEFAULTS[name] is False else f"/--no-{flag[2:]}"
@@ -66,13 +90,8 @@ def fit_flags(command: Command) -> Command:
                 multiple=spec.typed_as in ("names", "pairs"),
                 help=spec.help + shown,
             )(command)
-    for flag, help in [
-        ("--time-column", "A column of times: validation rows then follow training rows."),
-        ("--group", "A column whose rows with one value stay in one fold."),
-        ("--weight", "A column of row weights."),
-        ("--task", "binary, multiclass or regression, if the guess is wrong."),
-    ]:
-        command = click.option(flag, metavar="TEXT", help=help)(command)
+    for flag in reversed(roles):
+        command = click.option(flag, metavar="TEXT", help=_ROLES[flag])(command)
     return command
 
 

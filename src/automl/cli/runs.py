@@ -9,6 +9,8 @@ from typing import Any
 from automl.core.errors import FileError, OptionError, suggestion
 from automl.core.options import DEFAULTS
 
+_TABLES = ("data", "test")  # paths, which a run file gives relative to itself
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
@@ -19,6 +21,8 @@ class Run:
     weight: str | None = None
     group: str | None = None
     time_column: str | None = None
+    test: str | None = None
+    out_of_fold: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
@@ -52,8 +56,9 @@ def read_runs(path: Path, overrides: dict[str, Any]) -> list[Run]:
     runs = []
     for own in tables:
         settings = {"out": f"{path.stem}.automl"} | shared | own
-        if settings.get("data", "-") != "-":
-            settings["data"] = path.parent / str(settings["data"])
+        for name in _TABLES:
+            if settings.get(name, "-") != "-":
+                settings[name] = path.parent / str(settings[name])
         for name in ("time_budget", "random_state"):  # TOML has no None
             if str(settings.get(name, "")).lower() == "none":
                 settings[name] = None
@@ -69,8 +74,9 @@ def run_file_text(run: Run, guesses: dict[str, Any], path: Path) -> str:
     import tomli_w
 
     settings = {k: v for k, v in vars(run).items() if v is not None and k not in ("out", "options")}
-    if run.data != "-":
-        settings["data"] = Path(os.path.relpath(run.data, path.parent)).as_posix()
+    for name in _TABLES:
+        if settings.get(name, "-") != "-":
+            settings[name] = Path(os.path.relpath(settings[name], path.parent)).as_posix()
     settings |= {name: "none" if value is None else value for name, value in run.options.items()}
     advice = "# Edit any guess, then: automl run FILE. To use a dropped column, move it to keep.\n"
     return advice + tomli_w.dumps(settings | guesses)

@@ -1,13 +1,13 @@
 """The options of a fit, declared once for the constructor, the command line and run files."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Literal
 
-from automl.core.errors import OptionError
+from automl.core.errors import OptionError, suggestion
 
 KINDS = ("number", "category", "date", "text")
 
@@ -58,6 +58,13 @@ def _switch(default: bool | None, help: str) -> Any:
 
 def _count(help: str) -> Any:
     return _option(None, Spec(help, "a whole number from 1", _is_count, "number"))
+
+
+def _cost(help: str) -> Any:
+    def accepts(value: Any) -> bool:
+        return isinstance(value, Real) and 0 < float(value) < math.inf
+
+    return _option(None, Spec(help, "a positive number", accepts, "number"))
 
 
 def _names(help: str) -> Any:
@@ -171,9 +178,14 @@ class Options:
     )
     drop: Sequence[str] | None = _names("Leave these columns out.")
     keep: Sequence[str] | None = _names("Use these columns even if they look like ids or leaks.")
+    protected: Sequence[str] | None = _names(
+        "Keep these columns out of the model, and report outcomes by their groups."
+    )
     positive_class: Any = _option(
         None, Spec("The class of interest in a binary target.", "a label", lambda _: True, "text")
     )
+    false_alarm_cost: float | None = _cost("What a wrong yes costs; it sets the threshold.")
+    miss_cost: float | None = _cost("What a wrong no costs. A cost that is not given is 1.")
     day_first: bool | None = _switch(None, "How to read 01/02/2024 where the data cannot tell.")
     decimal: str | None = _option(
         None,
@@ -220,6 +232,12 @@ class Options:
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
 DEFAULTS: dict[str, Any] = {option.name: option.default for option in fields(Options)}
+
+
+def check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in DEFAULTS:
+            raise OptionError(f"There is no option {name!r}. {suggestion(name, DEFAULTS)}")
 
 
 def check_options(options: Options) -> None:

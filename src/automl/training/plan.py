@@ -3,18 +3,29 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from automl.core.arrays import Array
+from automl.core.errors import OptionError, listing
 from automl.core.findings import Finding
 from automl.core.metrics import Metric
 from automl.core.options import Options
 from automl.core.tasks import Task
-from automl.data.preparation import prepare
+from automl.data.dataset import Dataset
+from automl.data.frames import find_column
+from automl.data.inference import Reader
+from automl.data.preparation import _reader, prepare
+from automl.data.roles import read_weights
 from automl.data.traits import traits_of
+from automl.ensemble.threshold import at_costs
 from automl.runtime.record import Selection
 from automl.search.problem import Problem, problem_for
 from automl.search.scorers import metric_for
 from automl.selection.selector import select
+from automl.training.evaluating import scorable
+from automl.training.protecting import Guarded, kept_out
+from automl.training.testing import HeldOut
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,7 @@ class Inputs:
     groups: pd.Series | None = None
     times: pd.Series | None = None
     findings: tuple[Finding, ...] = ()  # from reading the file
+    test: HeldOut | None = None
 
 
 @dataclass(frozen=True)
@@ -34,20 +46,24 @@ class Plan:
     metric: Metric
     selection: Selection
     roles: dict[str, str]  # the columns given as sample_weight, groups and times
+    rows: Array  # the position of each of the dataset's rows among those given
+    guarded: tuple[Guarded, ...]  # the protected columns
+    test: HeldOut | None
 
 
 def make_plan(inputs: Inputs, options: Options) -> Plan:
+    protected = _protected(inputs, options)
     dataset = prepare(
         inputs.frame,
         inputs.y,
-        options,
+        replace(options, drop=[*(options.drop or ()), *protected]),
         task=inputs.task,
         weights=inputs.weights,
         groups=inputs.groups,
         times=inputs.times,
     )
-    metric = metric_for(options.metric, dataset)
-    findings = inputs.findings + dataset.findings
+    metric = at_costs(metric_for(options.metric, dataset), options, dataset.target)
+    findings = inputs.findings + dataset.findings + kept_out(list(protected))
     if metric.name == "mape" and (n_zeros := (dataset.y == 0).sum()):
         text = (
             f"The target is zero in {n_zeros:,} rows. No error is a percentage of zero, so MAPE "
@@ -59,4 +75,33 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
     selection = select(traits_of(dataset), options, weighted=dataset.weights is not None)
     given = {"sample_weight": inputs.weights, "groups": inputs.groups, "times": inputs.times}
     roles = {role: str(cells.name) for role, cells in given.items() if cells is not None}
-    return Plan(problem, metric, selection, roles)
+    reader = _reader(inputs.frame, list(_columns(inputs)), options, set(protected))
+    rows = _rows_used(inputs, dataset, reader)
+    guarded = tuple(Guarded.of(cells.iloc[rows], reader) for cells in protected.values())
+    test = inputs.test and inputs.test.checked(dataset)
+    return Plan(problem, metric, selection, roles, rows, guarded, test)
+
+
+def _columns(inputs: Inputs) -> dict[str, pd.Series | None]:
+    """By name; None for the frame's own, which may be very many."""
+    beside = [c for c in (inputs.y, inputs.weights, inputs.groups, inputs.times) if c is not None]
+    return {str(cells.name): cells for cells in beside} | dict.fromkeys(inputs.frame.columns)
+
+
+def _protected(inputs: Inputs, options: Options) -> dict[str, pd.Series]:
+    columns = _columns(inputs)
+    names = [find_column(name, list(columns), "protected") for name in options.protected or ()]
+    wanted = {inputs.y.name, *(find_column(n, list(columns), "keep") for n in options.keep or ())}
+    if clash := [name for name in names if name in wanted]:
+        raise OptionError(f"{listing(clash)} cannot be protected, and also the target or in keep.")
+    return {n: inputs.frame[n] if n in inputs.frame.columns else columns[n] for n in names}
+
+
+def _rows_used(inputs: Inputs, dataset: Dataset, reader: Reader) -> Array:
+    """All but those with no target or no weight."""
+    if len(dataset.y) == len(inputs.y):
+        return np.arange(len(dataset.y))
+    is_used = scorable(dataset.target.labels, dataset.target.encode(inputs.y))
+    if inputs.weights is not None:
+        is_used &= read_weights(inputs.weights, reader) > 0
+    return np.flatnonzero(is_used)

@@ -6,27 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from automl.core.arrays import Array
 from automl.core.findings import Finding
-from automl.core.metrics import all_scores
+from automl.core.metrics import Predictions, all_scores
 from automl.core.options import DEFAULTS, Options
 from automl.data.dataset import Dataset
-from automl.data.table import Table, text_code
 from automl.runtime.details import Detail
-from automl.runtime.record import Holdout, Record
+from automl.runtime.holdout import Holdout
+from automl.runtime.record import Record
+from automl.training.deciding import Decided
 from automl.training.finishing import Finished
 from automl.training.plan import Plan
 from automl.training.searching import Searched
 from automl.training.setting import Setting
 
-_SAMPLE_ROWS = 200
-_HOLDOUT_CELLS = 100_000
-
-
-def sample_of(dataset: Dataset, seed: int) -> Table:
-    rows = np.random.default_rng(seed).permutation(len(dataset.y))[:_SAMPLE_ROWS]
-    values = dataset.table.values[rows]
-    codes = set(values[:, [column.kind == "text" for column in dataset.schema.columns]].flat)
-    return Table(values, tuple(text for text in dataset.table.texts if text_code(text) in codes))
+_LEAST_EXAMPLES, _MOST_EXAMPLES = 200, 5_000
+_EXAMPLE_CELLS = 150_000
 
 
 def _as_plain(value: Any) -> Any:
@@ -39,22 +34,32 @@ def _as_plain(value: Any) -> Any:
     return str(getattr(value, "name", type(value).__name__))
 
 
+def changed_options(options: Options) -> dict[str, Any]:
+    given = {n: _as_plain(getattr(options, n)) for n in DEFAULTS if n not in ("journal", "resume")}
+    return {name: value for name, value in given.items() if value != DEFAULTS[name]}
+
+
+def _examples(dataset: Dataset, rows: Array, made: Holdout, seed: int) -> Holdout:
+    columns = dataset.schema.columns
+    count = np.clip(_EXAMPLE_CELLS // len(columns), _LEAST_EXAMPLES, _MOST_EXAMPLES)
+    kept = np.sort(np.random.default_rng(seed).choice(len(rows), min(count, len(rows)), False))
+    cells = dataset.table.values[rows[kept]]
+    cells[:, [column.kind == "text" for column in columns]] = np.nan
+    return replace(made.take(kept), cells=cells)
+
+
 def record_of(
     options: Options,
     plan: Plan,
     setting: Setting,
     searched: Searched,
     finished: Finished,
+    decided: Decided,
     findings: tuple[Finding, ...],
     extras: Sequence[object],
 ) -> Record:
     blender, blend, assessment = finished.blender, finished.blend, finished.assessment
-    changed = {
-        name: _as_plain(getattr(options, name))
-        for name in DEFAULTS
-        if name not in ("journal", "resume")
-    }
-    changed = {name: value for name, value in changed.items() if value != DEFAULTS[name]}
+    changed = changed_options(options)
     if options.random_state is None:
         changed["random_state"] = setting.seed
 
@@ -67,9 +72,9 @@ def record_of(
     if blender.mode != "blend":
         winner = blender.trials[next(iter(blend.weights))]
 
-    dataset = plan.problem.dataset
-    made = blender.judge.predictions(assessment.scores, blend.tilt)
-    kept = slice(None, None, 1 + made.values.size // _HOLDOUT_CELLS)
+    dataset, made = plan.problem.dataset, decided.out_of_fold
+    n_columns = len(dataset.schema.columns)
+    predictions = Predictions(made.truth, made.values, made.weights, decided.tilt, n_columns)
     return Record(
         options=changed,
         roles=plan.roles,
@@ -80,9 +85,13 @@ def record_of(
         trials=tuple(replace(record, weight=shares.get(record.number, 0.0)) for record in records),
         winner=winner.record.name,
         estimate=assessment.estimate,
-        scores=all_scores(dataset.target.task, made),
-        holdout=Holdout(made.truth[kept], made.values[kept], made.weights[kept]),
+        scores=all_scores(dataset.target.task, predictions),
+        holdout=made.thinned(),
         seconds=setting.prober.clock.elapsed,
         stopped_because=searched.stopped_because,
         details=finished.assembled.details + tuple(Detail("", extra) for extra in extras),
+        examples=_examples(dataset, blender.judge.rows, made, setting.seed),
+        coverage=decided.coverage,
+        threshold=decided.threshold,
+        protected=decided.protected,
     )

@@ -1,6 +1,7 @@
 """A file or frame that holds the target too, as the inputs of a fit."""
 
 import os
+from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
@@ -9,7 +10,10 @@ from automl.core.errors import OptionError, suggestion
 from automl.core.tasks import Task
 from automl.data.files import Sheet, read_table
 from automl.data.frames import as_frame, as_series, find_column
+from automl.data.large import read_for_training
+from automl.search.workers import available_memory
 from automl.training.plan import Inputs
+from automl.training.testing import HeldOut
 
 TASKS = (*get_args(Task), "classification")
 
@@ -21,12 +25,17 @@ def inputs_from(
     sample_weight: Any = None,
     groups: Any = None,
     times: Any = None,
+    test: Any = None,
 ) -> Inputs:
     """Weights, groups and times are each a column's name or one value per row."""
     if task is not None and task not in TASKS:
         raise OptionError(f"There is no task {task!r}. {suggestion(str(task), TASKS)}")
-    is_path = isinstance(data, str | os.PathLike)
-    sheet = read_table(data, expected=[str(target)]) if is_path else Sheet(as_frame(data), ())
+    given = target, sample_weight, groups, times
+    named = [str(each) for each in given if each is not None and pd.api.types.is_scalar(each)]
+    if _is_path(data):
+        sheet = read_for_training(data, expected=named, memory=available_memory())
+    else:
+        sheet = Sheet(as_frame(data), ())
     frame, used_up = sheet.frame, []
 
     def column(given: Any, role: str) -> pd.Series | None:
@@ -47,4 +56,17 @@ def inputs_from(
         column(groups, "group"),
         column(times, "time"),
     )
-    return Inputs(frame.drop(columns=used_up), y, task, weights, groups, times, sheet.findings)
+    held_out = None if test is None else _held_out(test, str(y.name))
+    frame = frame.drop(columns=used_up)
+    return Inputs(frame, y, task, weights, groups, times, sheet.findings, held_out)
+
+
+def _is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def _held_out(test: Any, target: str) -> HeldOut:
+    if not _is_path(test):
+        return HeldOut(as_frame(test), source="")
+    sheet = read_table(test, expected=[target])
+    return HeldOut(sheet.frame, Path(test).name, sheet.findings)

@@ -1,0 +1,221 @@
+"""A stored model on new rows: its score against the estimate, and the columns that drifted."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from automl.core.arrays import Array
+from automl.core.errors import DataError, OptionError, listing
+from automl.core.findings import Finding
+from automl.core.metrics import METRICS, Predictions, all_scores
+from automl.core.options import Options
+from automl.data.frames import find_column, locate
+from automl.data.inference import Reader
+from automl.data.roles import read_weights
+from automl.data.schema import Parsed
+from automl.data.table import Table
+from automl.ensemble.groups import outcomes_by_group
+from automl.runtime.decisions import Coverage, Protected
+from automl.runtime.evaluation import Drifted, Evaluation, Score
+from automl.runtime.holdout import Holdout
+from automl.runtime.model import Model
+from automl.runtime.uncertainty import USUAL_COVERAGE, interval_coverage, set_coverage
+
+NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
+_LEAST_WEIGHT = 0.01  # drift in a column that matters less wakes nobody
+_N_RESAMPLES = 200
+_RESAMPLED_VALUES = 10_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a scheduled job should stop for."""
+
+    max_drift: float | None = None
+    worst_score: float | None = None  # in the model's metric
+    ignore_drift: Collection[str] = ()  # columns that are meant to move on, such as dates
+
+    def __post_init__(self) -> None:
+        for name, least in [("max_drift", 0), ("worst_score", -math.inf)]:
+            value: Any = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and float(value) >= least):
+                expected = "a number from 0, such as 0.25" if least == 0 else "a number"
+                raise OptionError(f"{name} must be {expected}, not {value!r}.")
+
+
+def column_named(frame: pd.DataFrame, name: str | None) -> pd.Series | None:
+    (position,) = locate([name], list(frame.columns)) if name else [None]
+    return None if position is None else frame.iloc[:, position]
+
+
+def evaluate(
+    model: Model, frame: pd.DataFrame, labels: pd.Series | None, limits: Limits | None = None
+) -> Evaluation:
+    """Without labels, drift alone. A column gone blank is drift here, not a reason to refuse."""
+    limits, schema = limits or Limits(), model.predictor.schema
+    if not len(frame):
+        raise DataError("There are no rows to evaluate.")
+    parsed = schema.parse(frame)
+    indices = model.profile.drift(parsed.table.values)
+    drift = {schema.columns[at].name: float(indices[at]) for at in np.argsort(-indices)}
+    least = NOTABLE_DRIFT if limits.max_drift is None else min(NOTABLE_DRIFT, limits.max_drift)
+    result = Evaluation(
+        n_rows=len(frame),
+        n_scored=0,
+        scores={},
+        drift=drift,
+        drifted=_drifted(model, parsed.table, indices, least),
+        findings=tuple(_odd_cells(model, parsed)),
+    )
+    if labels is not None:
+        result = _scored(result, model, frame, parsed.table, labels)
+    return replace(result, breaches=tuple(_breaches(result, model, limits)))
+
+
+def scorable(model_labels: Collection[object], truth: Array) -> Array:
+    return truth >= 0 if model_labels else np.isfinite(truth)
+
+
+def _drifted(model: Model, table: Table, indices: Array, least: float) -> tuple[Drifted, ...]:
+    by_luck = model.profile.drift_by_luck(len(table), model.record.n_rows)
+    moved = np.flatnonzero(indices > np.maximum(least, by_luck)).tolist()
+    if not moved:
+        return ()
+    from automl.explain.importance import column_weights
+
+    weights, columns = column_weights(model), model.predictor.schema.columns
+    drifted = [
+        Drifted(
+            columns[at].name,
+            float(indices[at]),
+            weights[columns[at].name],
+            model.profile.change(at, columns[at], table.values),
+        )
+        for at in moved
+    ]
+    return tuple(sorted(drifted, key=lambda each: (-each.weight, -each.index)))
+
+
+def _odd_cells(model: Model, parsed: Parsed) -> Iterator[Finding]:
+    columns, strange = model.predictor.schema.columns, model.profile.strange(parsed.table.values)
+    for topic, flags, fault in [
+        ("unreadable", parsed.unreadable, "a cell that cannot be read and counts as missing"),
+        ("out_of_range", strange, "a value unlike any in training"),
+    ]:
+        if n_rows := int(flags.any(axis=1).sum()):
+            counts = flags.sum(axis=0)
+            names = [columns[at].name for at in np.argsort(-counts, kind="stable") if counts[at]]
+            text = f"{n_rows:,} of {len(flags):,} rows have {fault}, in {listing(names)}."
+            yield Finding(topic, text, tuple(names), caution=n_rows > 0.05 * len(flags))
+
+
+def _scored(
+    result: Evaluation, model: Model, frame: pd.DataFrame, table: Table, labels: pd.Series
+) -> Evaluation:
+    predictor, target = model.predictor, model.predictor.target
+    if len(labels) != len(frame):
+        raise DataError(f"There are {len(frame):,} rows but {len(labels):,} labels.")
+    truth, weights = target.encode(labels), np.ones(len(frame))
+    if (given := column_named(frame, model.record.roles.get("sample_weight"))) is not None:
+        weights = read_weights(given, Reader(frame, Options()))
+    rows = np.flatnonzero(scorable(target.labels, truth) & (weights > 0))
+    if not len(rows):
+        if np.isnan(truth).all():  # the outcomes are not in yet
+            text = f"No row has a usable value of {target.name!r}, so this is drift alone."
+            return replace(result, findings=(*result.findings, Finding("no_labels", text)))
+        raise DataError(f"No row has a value of {target.name!r} that can be scored.")
+    table, truth = Table(table.values[rows], table.texts), truth[rows]
+    truth = truth.astype(int if target.labels else float)
+    made = Holdout(truth, model.values(table), weights[rows] / weights[rows].mean(), rows)
+    scores = all_scores(target.task, _predictions(model, made))
+
+    protected = []
+    for grouping in model.groupings:
+        if (cells := column_named(frame, grouping.column.name)) is not None:
+            groups = grouping(grouping.column.read(cells, {})[0][rows])
+            outcomes = outcomes_by_group(grouping.names, groups, made, target.task, predictor.tilt)
+            protected.append(Protected(grouping.column.name, outcomes))
+    return replace(
+        result,
+        n_scored=len(rows),
+        scores=scores,
+        score=_score(model, made, scores.get(model.record.estimate.metric)),
+        coverage=_coverage(model, table, made),
+        protected=tuple(protected),
+        holdout=made.thinned(),
+    )
+
+
+def _predictions(model: Model, made: Holdout) -> Predictions:
+    n_columns = len(model.predictor.schema.columns)
+    return Predictions(made.truth, made.values, made.weights, model.predictor.tilt, n_columns)
+
+
+def _score(model: Model, made: Holdout, value: float | None) -> Score | None:
+    if value is None:
+        return None
+    estimate, metric = model.record.estimate, METRICS[model.record.estimate.metric]
+    n_rows, gap = len(made.truth), value - estimate.value
+    down, up = _luck(model, made, n_rows)
+    low, high = np.clip([value - down, value + up], *metric.bounds).tolist()
+    # A few rows that lack the rare hard ones look steady. Training's rows show that they are not.
+    usual_down, usual_up = _luck(model, model.record.holdout, n_rows)
+    if gap > 0:
+        margin = np.hypot(max(down, usual_up), estimate.high - estimate.value)
+    else:
+        margin = np.hypot(max(up, usual_down), estimate.value - estimate.low)
+    if abs(gap) <= margin:
+        return Score(value, low, high, "as_expected")
+    return Score(value, low, high, "worse" if metric.loss(gap) > 0 else "better")
+
+
+def _luck(model: Model, made: Holdout, n_rows: int) -> list[float]:
+    """How far down and up the score of so many rows like these strays, 90% of the time."""
+    metric, random = METRICS[model.record.estimate.metric], np.random.default_rng(0)
+    # Smaller resamples vary more, by the root of the ratio of their sizes.
+    size = min(n_rows, max(1000, _RESAMPLED_VALUES // made.values[0].size))
+    draws = (made.take(random.integers(len(made.truth), size=size)) for _ in range(_N_RESAMPLES))
+    scores = pd.Series([metric.score(_predictions(model, each)) for each in draws])
+    low, middle, high = scores.quantile([0.05, 0.5, 0.95]).fillna(0)
+    least = 2 / n_rows if metric.bounds == (0, 1) else 0  # a few rows all right prove little
+    return [max(least, math.sqrt(size / n_rows) * gap) for gap in (middle - low, high - middle)]
+
+
+def _coverage(model: Model, table: Table, made: Holdout) -> Coverage | None:
+    if not model.can_cover(USUAL_COVERAGE):
+        return None
+    if model.predictor.target.labels:
+        sets = model.sets(made.values, USUAL_COVERAGE)
+        return set_coverage(USUAL_COVERAGE, made.truth, made.values, sets)
+    ends = model.intervals(table, made.values, USUAL_COVERAGE)
+    return interval_coverage(USUAL_COVERAGE, made.truth, made.values, ends)
+
+
+def _breaches(result: Evaluation, model: Model, limits: Limits) -> Iterator[str]:
+    names = model.predictor.schema.input_names
+    ignored = {find_column(name, names, "ignore_drift") for name in limits.ignore_drift}
+    for each in result.drifted if limits.max_drift is not None else ():
+        matters = each.weight >= _LEAST_WEIGHT and each.column not in ignored
+        if matters and each.index > (limits.max_drift or 0):
+            yield (
+                f"{each.column!r} has drifted by {each.index:.2f}, past the limit of "
+                f"{limits.max_drift:g}."
+            )
+    if limits.worst_score is None:
+        return
+    if result.score is None:
+        raise DataError(
+            f"worst_score needs rows on which the model's metric, {model.record.estimate.metric}, "
+            f"can be measured. Check that {model.predictor.target.name!r} is there and varies."
+        )
+    metric = METRICS[model.record.estimate.metric]
+    if metric.loss(result.score.value) > metric.loss(limits.worst_score):
+        yield (
+            f"The {metric.title} is {result.score.value:.5g}, worse than the limit of "
+            f"{limits.worst_score:g}."
+        )
