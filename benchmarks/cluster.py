@@ -70,9 +70,12 @@ def cost_per_unit(options: Options, n_rows: int, n_units: int, scheduler: psutil
         executor.share(make_plan(inputs, options).problem)
         executor.run_all([unit] * 3, Clock(None))
         before = clocks()
+        time.sleep(2)
+        at_rest, before = clocks() - before, clocks()
         fits = executor.run_all([unit] * n_units, Clock(None))
         spent = clocks() - before
     assert all(isinstance(fit, Fitted) for fit in fits), fits[0]
+    spent[1:] -= at_rest[1:] * spent[0] / at_rest[0]  # heartbeats go on with or without units
     spent[0] -= sum(fit.seconds for fit in fits)
     return list(spent / n_units)
 

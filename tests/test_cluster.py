@@ -92,7 +92,7 @@ def test_a_cluster_gives_the_local_model_from_one_upload_and_leaves_no_files(
 ):
     table = houses(400).assign(sold=pd.date_range("2020-01-01", periods=400))
     table["price"] += np.arange(400) * 5.0  # a trend, for which the fit shares a second problem
-    options = quick("lightgbm", "ridge", trials=5, cv="auto")
+    options = quick("decision_tree", "ridge", trials=5, cv="auto")
     uploads, scatter = [], distributed.Client.scatter
 
     def noting_scatter(self, values, **options):
@@ -139,6 +139,12 @@ def test_a_unit_that_crashes_costs_only_its_trial(client, folder):
     assert client.run(os.getpid) == before
     model.save(folder / "model.automl")  # though one of its options is a live connection
     assert automl.load(folder / "model.automl").score(table, table.price) > 0.9
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr("automl.search.cluster_side.installed_version", lambda: "0.0.1")
+    with pytest.raises(automl.AutoMLError, match=r"No worker .* can train.*and not 0\.0\.1"):
+        automl.fit(houses(), "price", cluster=client, **quick("ridge"))
 
 
 def killing(pids, marker):

@@ -4,6 +4,7 @@ import gzip
 import io
 import sys
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from synthetic import houses
 
 from automl.core.errors import DataError
 from automl.core.options import Options
@@ -19,6 +21,8 @@ from automl.data import delimited, large
 from automl.data.files import read_in_chunks, read_table
 from automl.data.large import read_for_training
 from automl.data.preparation import prepare
+from automl.search import crew
+from automl.training.plan import Inputs, make_plan
 
 N = 1_200
 ROWS = [f"row {n},{n}.5,{n % 7}\n" for n in range(300)]
@@ -185,6 +189,24 @@ def test_a_file_beyond_memory_is_sampled_evenly_and_says_so(write):
     assert (
         f"20,000 rows do not fit in memory, so the fit uses a random {len(kept):,}" in finding.text
     )
+
+
+def test_a_large_table_and_its_workers_share_one_file(monkeypatch, tmp_path):
+    monkeypatch.setattr(crew, "_LARGE_TABLE_BYTES", 0)
+    monkeypatch.setattr(crew, "problem_files", lambda _: (tmp_path, "table-"))
+    problem = make_plan(Inputs(houses()[["area", "age"]], houses().price), Options()).problem
+    before, own_copy = (
+        problem.dataset.table.values.copy(),
+        weakref.ref(problem.dataset.table.values),
+    )
+    local = crew.LocalCrew(0)
+    local.share(problem)
+    local.share(problem)
+    assert own_copy() is None
+    assert len(list(tmp_path.iterdir())) == 1
+    local.close(busy=())
+    assert not list(tmp_path.iterdir())
+    assert_array_equal(problem.dataset.table.values, before)
 
 
 def test_long_columns_take_short_cuts_to_the_same_values():

@@ -284,6 +284,17 @@ def test_long_ids_keep_their_last_digit_beside_fractions():
     assert parse(schema_of(frame), frame[1:]).table.values.tolist() == [[1, 1.5]]
 
 
+@pytest.mark.parametrize("n_rows", [1, 9, 40, 5_000])
+def test_typed_numbers_find_their_columns_among_others_at_any_length(n_rows):
+    training = pd.DataFrame({"a": [0.5, 1], "w": ["ash", "fir"], "b": [-9, 2], "c": [3, 4]})
+    reader = Reader(training, Options(), missing={"b": ("-9",)})
+    schema = Schema(tuple(reader.read(training[name]).column for name in training), tuple("awbc"))
+    new = pd.DataFrame({"c": pd.array([None], "Int8"), "x": 7, "w": "fir", "b": -9, "a": 2.5})
+    for frame in new, new.astype({"c": float}):
+        values = schema.parse(frame.iloc[[0] * n_rows]).table.values
+        assert_array_equal(values, [[2.5, 1, nan, nan]] * n_rows)
+
+
 def test_columns_are_matched_by_name():
     schema = schema_of(file(area=["1", "2"], rooms=["3", "4"]))
     new = file(note=["x"], ROOMS=["5"], area=["oops"])

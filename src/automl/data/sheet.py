@@ -162,18 +162,18 @@ def _records(
         for topic, reason, positions in _strays(header, part, at == 0, is_last):
             left_out.add(topic, reason, _cells(part.body, positions[kept[positions]]))
             kept[positions] = False
-        n_records += np.count_nonzero(kept)
+        n_records += int(kept.sum())
         if request.keep_blank_rows:
             end = np.flatnonzero(kept).max(initial=0) if is_last else len(kept)
             kept[:end] |= part.is_blank[:end]
-        n_empty += np.count_nonzero(part.is_blank & ~kept)
+        n_empty += int((part.is_blank & ~kept).sum())
         if kept.any():
             yield part.body if kept.all() else part.body[kept]
     if not n_records:
         raise DataError(f"it has no rows under the column names {listing(filled(header))}.")
     request.findings.extend(left_out.findings())
     if n_empty:
-        text = f"Left out {count_rows(int(n_empty))} with no values."
+        text = f"Left out {count_rows(n_empty)} with no values."
         request.findings.append(Finding("empty_rows", text))
 
 

@@ -263,7 +263,7 @@ def _error_of(task: Future[Any]) -> BaseException | None:
 
 def _connect(cluster: Any, seconds: float) -> Client:
     try:
-        return Client(cluster, timeout=min(seconds, 10), set_as_default=False)
+        return Client(cluster, timeout=min(seconds, 10), set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise OptionError(
             f"Cannot reach a Dask scheduler at {cluster!r}: {str(error).rstrip('.')}. "

@@ -58,7 +58,7 @@ def join(n_workers: int, wanted_version: str) -> None:
     if (posts := _posts.setdefault(worker.id, fresh)) is fresh:
         threading.Thread(target=_close_unwanted, args=(worker, posts), daemon=True).start()
     _close_now(worker, posts)  # so that a fit takes over the processes of the one before
-    posts[worker.get_current_task()] = _Post(n_workers)
+    posts[str(worker.get_current_task())] = _Post(n_workers)
 
 
 def install(key: str, problem: Problem, table: Table | None = None) -> None:
@@ -104,7 +104,7 @@ def _post(key: str) -> _Post:
     return post
 
 
-def _is_wanted(worker: Any, key: str) -> bool:
+def _is_wanted(worker: Any, key: object) -> bool:
     task = worker.state.tasks.get(key)
     return task is not None and task.state not in ("cancelled", "released", "forgotten")
 
