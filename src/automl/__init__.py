@@ -39,7 +39,7 @@ def stream(
     out: str | os.PathLike[str] | None = None,
     update: str | os.PathLike[str] | None = None,
     resume: bool = False,
-    checkpoint: float = CHECKPOINT_SECONDS,
+    checkpoint: float | None = CHECKPOINT_SECONDS,
     **options: Any,
 ) -> "AutoMLClassifier | AutoMLRegressor":
     """Learn from a file of any size, or a frame, in one pass. docs/streams.md lists the options."""

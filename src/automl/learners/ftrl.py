@@ -102,6 +102,9 @@ class Ftrl:
         table = len(self.table), slots.astype(np.uint32), self.table[slots]
         return FtrlState(self.settings, *table, self.n_classes, self.origin, self.sums, self.losses)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ftrl.resume, (self.state(),)  # most of a table is empty
+
     @property
     def leader(self) -> int:
         return int(self.losses[3:].argmin())
@@ -186,7 +189,6 @@ class Ftrl:
         return self.origin + mean, np.sqrt((square - mean**2).clip(0))
 
     def _follow(self, features: Features, priors: Array, y: Array, weights: Array) -> Array:
-        self.table = np.require(self.table, requirements="W")  # it may have been loaded read-only
         shape = self.table, self.settings, self.shifts, self.n_classes
         return follow(*shape, features, priors, y, weights)
 

@@ -20,6 +20,7 @@ from automl.data.table import Table
 from automl.learners.ftrl_kernel import Features
 from automl.learners.online_features import OnlineEncoder, lay_out, reserved_slots
 
+_WORDS_OF_A_TEXT = 4
 Crosses = Sequence[Sequence[Any] | str] | None
 
 
@@ -51,10 +52,12 @@ def _column(cells: pd.Series, reader: Reader) -> Column:
     if cells.dtype.kind in "iuf" and cells.name not in reader.kinds:
         return Column(cells.name, "number")
     column = reader.read(cells).column
-    if column.kind == "category" and cells.name not in reader.kinds:
-        numbers = reader.quantities(cells)  # a lone value passes for a category
-        column = numbers.column if numbers else column
-    if column.kind == "text":
+    # A first batch can be a single row, and a lone value passes for a category.
+    is_doubtful = column.kind == "category" and cells.name not in reader.kinds
+    if is_doubtful and (numbers := reader.quantities(cells)):
+        return numbers.column
+    n_words = [len(level.split()) for level in column.levels] if is_doubtful else []
+    if column.kind == "text" or (n_words and np.median(n_words) >= _WORDS_OF_A_TEXT):
         return Column(cells.name, "text")
     return HashedColumn(cells.name, "category") if column.kind == "category" else column
 

@@ -39,8 +39,9 @@ def request_for(arguments: Mapping[str, Any], earlier: Request | None) -> Reques
         raise OptionError("Name the column to predict with target= (--target).")
     if (task := given.get("task")) not in (None, *TASKS):
         raise OptionError(f"There is no task {task!r}. {suggestion(str(task), TASKS)}")
-    if not isinstance(given.get("sample_weight", ""), str):
-        raise OptionError("In a stream, sample_weight is the name of a column.")
+    weight = given.get("sample_weight", "")
+    if not isinstance(weight, str) or weight == given["target"]:
+        raise OptionError("A stream's weight is the name of a column other than the target.")
     reading = {name: given.pop(name) for name in READING if name in given}
     check_options(Options(**reading))
     request = Request(**given, reading=reading)

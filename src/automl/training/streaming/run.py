@@ -1,10 +1,12 @@
 """The table of contents of a stream."""
 
+import math
 import os
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 from automl.core.errors import AutoMLError, OptionError
@@ -30,7 +32,7 @@ def learn_stream(
     out: Path | None,
     update: Path | None,
     resume: bool,
-    checkpoint: float,
+    checkpoint: float | None,
 ) -> Model:
     """Learn from `data`, after the model at `update` if there is one, and write `out` on the way.
 
@@ -53,19 +55,7 @@ def learn_stream(
     known = earlier.record.findings if earlier else ()
     known += _announced(stream.findings, known)
 
-    n_before = stream.n_rows
-    try:
-        _learn_all(stream, chunks, checkpoints)
-    except (AutoMLError, KeyboardInterrupt) as stop:
-        if out and stream.n_rows > n_before:
-            reason = "the input was bad" if isinstance(stop, AutoMLError) else "it was interrupted"
-            save_model(model_of(stream, reason), out)
-            log.warning(
-                "Wrote %s, which has read %s rows of this input. To go on, add --resume.",
-                out,
-                f"{stream.place.n_rows:,}",
-            )
-        raise
+    _learn_all(stream, chunks, checkpoints)
     model = model_of(stream, "the input ended")
     if out:
         save_model(model, out)
@@ -74,10 +64,12 @@ def learn_stream(
 
 
 class _Checkpoints:
-    def __init__(self, out: Path | None, seconds: float) -> None:
+    def __init__(self, out: Path | None, seconds: float | None) -> None:
+        if not (seconds is None or (isinstance(seconds, Real) and seconds >= 0)):
+            raise OptionError(f"checkpoint must be a number of seconds, or None, not {seconds!r}.")
         if out:
             check_writable(out)
-        self.out, self.seconds = out, seconds
+        self.out, self.seconds = out, math.inf if seconds is None else seconds
         self.due = time.monotonic() + self.seconds
 
     def offer(self, stream: Stream) -> None:
@@ -86,11 +78,18 @@ class _Checkpoints:
             log.info("Checkpoint: %s.", standing(stream))
             self.due = time.monotonic() + self.seconds
 
+    def rescue(self, stream: Stream, n_before: int, reason: str) -> None:
+        """Keep what this run has learnt, if anything."""
+        if self.out and stream.n_rows > n_before:
+            save_model(model_of(stream, reason), self.out)
+            text = "Wrote %s, which has read %s rows of this input. To go on, add --resume."
+            log.warning(text, self.out, f"{stream.place.n_rows:,}")
+
 
 def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints) -> None:
     """Another thread learns each chunk while this one reads the next.
 
-    Interrupts reach only this one, so the stream is never left halfway through a chunk.
+    Interrupts reach only this one, so a stream is never saved halfway through a chunk.
     """
 
     def learn(rows: Rows) -> None:
@@ -99,15 +98,19 @@ def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoint
         log.info("%s", progress.best, extra={"progress": progress})
         checkpoints.offer(stream)
 
-    learning: Future[None] | None = None
+    n_before = stream.n_rows
     with ThreadPoolExecutor(1) as learner:
-        for chunk in chunks:
-            rows = stream.read(chunk)
-            if learning:
+        learning = learner.submit(lambda: None)
+        try:
+            for chunk in chunks:
+                rows = stream.read(chunk)
                 learning.result()
-            learning = learner.submit(learn, rows)
-        if learning:
+                learning = learner.submit(learn, rows)
             learning.result()
+        except (AutoMLError, KeyboardInterrupt) as stop:
+            reason = "the input was bad" if isinstance(stop, AutoMLError) else "it was interrupted"
+            learner.submit(checkpoints.rescue, stream, n_before, reason).result()
+            raise
 
 
 def _announced(findings: tuple[Finding, ...], known: tuple[Finding, ...]) -> tuple[Finding, ...]:
