@@ -97,7 +97,14 @@ def assert_same_model(path, other):
         record = model.record
         parts = (model.predictor, model.profile, model.sample, record.estimate, record.holdout)
         return flatten(
-            (*parts, record.examples, record.findings, state_of(model).ftrl, curve(model))
+            (
+                *parts,
+                record.examples,
+                record.findings,
+                model.uncertainty,
+                state_of(model).ftrl,
+                curve(model),
+            )
         )
 
     (tree, arrays), (other_tree, other_arrays) = (content(load_model(p)) for p in (path, other))
@@ -159,6 +166,43 @@ def test_explanations_add_up_and_credit_a_late_level(streamed):
     assert_allclose(explained.base_values + explained.values.sum(1), model.predict(rows), rtol=1e-5)
     by_shop = pd.Series(explained.values[:, 0]).groupby(rows.shop.to_numpy()).mean()
     assert by_shop["outlet"] - by_shop["depot"] == pytest.approx(600, rel=0.15)
+
+
+def test_intervals_and_sets_hold_their_coverage_and_late_levels_are_not_strange(streamed):
+    for target in ("spent", "action"):
+        model, new = load_model(streamed(target)), table_for(target, seed=1)[N_ROWS // 2 :]
+        table, truth = model.read(new).table, model.predictor.target.encode(new[target])
+        if target == "spent":
+            low, high = model.intervals(table, model.values(table), 0.9).T
+            is_held = (low <= truth) & (truth <= high)
+        else:
+            is_held = model.sets(model.values(table), 0.9)[np.arange(len(new)), truth.astype(int)]
+        assert 0.88 < is_held.mean() < 0.995
+        assert not model.profile.strange(table.values).any()
+
+
+def test_python_streams_a_frame(tmp_path):
+    table, out = table_for("clicked").drop(columns="note"), tmp_path / "m.automl"
+    whole = automl.stream(table, "clicked", bits=14, crosses="all", alpha=0.1)
+    automl.stream(table[:300], "clicked", bits=14, crosses="all", alpha=0.1, out=out)
+    updated = automl.stream(table[300:], update=out, bits=14)
+    assert_array_equal(updated.predict_proba(table), whole.predict_proba(table))
+
+
+def test_a_streamed_recipe_can_be_refitted(streamed, tmp_path):
+    data, out = streamed("spent").with_suffix(".csv"), tmp_path / "m.automl"
+    run("refit", streamed("spent"), data, "--out", out, "--cv", 0.3, "--n-jobs", 1)
+    assert automl.load(out).estimate_.signal
+
+
+def test_numbers_bend_only_where_that_helps():
+    x = np.random.default_rng(0).normal(size=(3_000, 8))
+    noise = np.random.default_rng(1).normal(0, 0.3, len(x))
+    for y, needs_bins in [(x.sum(axis=1), False), (np.abs(x[:, 0]) * 3, True)]:
+        table = pd.DataFrame(x).add_prefix("x").assign(y=y + noise)
+        model = automl.stream(table, "y", bits=10)
+        assert ("without bins" not in model.leaderboard_.note[0]) == needs_bins
+        assert model.score(table, table.y) > (0.3 if needs_bins else 0.98)
 
 
 def test_noise_is_not_taken_for_signal(tmp_path):

@@ -42,7 +42,7 @@ def _fit(job: Job) -> Any:
     from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
 
     params = dict(job.params)
-    hashing = _hashing(job, params.pop("crosses"))
+    hashing = _hashing(job, params.pop("crosses", False))  # a streamed model's recipe lacks it
     kind = FTRLRegressor if job.is_regression else FTRLClassifier
     # Rows that are in order of time stay so, which makes the latest count the most.
     is_timed = job.encoded.fold.dataset.times is not None
@@ -76,7 +76,9 @@ def _passes(work: Workload) -> int:
 
 
 def _starts(work: Workload) -> list[Start]:
-    plain = {"alpha": 0.1, "l1": 0.0, "l2": 1.0, "passes": _passes(work), "crosses": False}
+    # A text's words share one unit of length, so each needs longer steps than a level does.
+    alpha = 0.5 if 2 * work.traits.n_texts >= work.traits.n_columns else 0.1
+    plain = {"alpha": alpha, "l1": 0.0, "l2": 1.0, "passes": _passes(work), "crosses": False}
     rank = 45 if _is_sparse(work.traits) else 100
     crossed = [Start(rank + 10, {"crosses": True})] * (len(work.traits.level_counts) > 1)
     return [Start(rank, plain | {"prep.numbers": "robust"}), *crossed]

@@ -10,9 +10,15 @@ from automl.core.arrays import Array
 from automl.core.errors import listing
 from automl.core.findings import Finding
 from automl.core.metrics import Metric, Predictions
+from automl.data.dataset import Dataset
 from automl.data.sheet import count_rows
+from automl.data.table import Table
+from automl.ensemble.conformal import calibrate
+from automl.runtime.decisions import Coverage
 from automl.runtime.holdout import Holdout
+from automl.runtime.predictor import Link
 from automl.runtime.record import Estimate
+from automl.runtime.uncertainty import ClassSets, Intervals
 from automl.training.streaming.stream import Stream
 
 _N_BLOCKS = 20
@@ -58,6 +64,17 @@ def _margin(jackknifed: Array) -> float:
         return np.inf
     size = np.abs(jackknifed).max() or 1.0
     return float(stdtrit(freedom, 0.95) * size * np.sqrt(freedom) * (jackknifed / size).std())
+
+
+def uncertainty_of(
+    stream: Stream, link: Link
+) -> tuple[Intervals | ClassSets, tuple[Coverage, ...]]:
+    """Rows scored before they were learnt from calibrate it, as out-of-fold rows do in a fit."""
+    assert stream.holdout is not None
+    rows = np.arange(len(stream.holdout.truth))
+    no_cells = Table(np.empty((len(rows), 0)))  # so there is no model of each row's own spread
+    latest = Dataset(stream.schema, stream.target, no_cells, stream.holdout.truth, times=rows)
+    return calibrate(latest, link, rows, stream.holdout, seed=0, has_time=False)
 
 
 def findings_of(stream: Stream) -> Iterator[Finding]:

@@ -17,12 +17,12 @@ from automl.runtime.hashing import SlotWeights
 from automl.runtime.model import Model
 from automl.runtime.outputs import Centre
 from automl.runtime.predictor import FoldModel, Link, Member, Predictor
-from automl.runtime.profile import profile_of
+from automl.runtime.profile import Profile, profile_of
 from automl.runtime.record import Choice, Record, Selection, TrialRecord
 from automl.runtime.running_loss import RunningLoss
 from automl.runtime.steps import Affine, Chain, Step
 from automl.runtime.view import Block, View
-from automl.training.streaming.assessment import estimate_of, findings_of
+from automl.training.streaming.assessment import estimate_of, findings_of, uncertainty_of
 from automl.training.streaming.keepsakes import N_SAMPLED
 from automl.training.streaming.stream import Stream
 
@@ -33,13 +33,11 @@ _SELECTION = Selection((), (Choice(_FAMILY, "requested", "it learns a stream in 
 def model_of(stream: Stream, stopped_because: str) -> Model:
     if not stream.n_rows:
         raise DataError("No row has both a target and a weight above 0.")
-    kept = stream.reservoir.table
-    return Model(
-        _predictor(stream),
-        _record(stream, stopped_because),
-        profile_of(kept.values, stream.schema),
-        Table(kept.values[:N_SAMPLED], kept.texts),
-    )
+    predictor, kept = _predictor(stream), stream.reservoir.table
+    uncertainty, coverage = uncertainty_of(stream, predictor.link)
+    record = replace(_record(stream, stopped_because), coverage=coverage)
+    sample = Table(kept.values[:N_SAMPLED], kept.texts)
+    return Model(predictor, record, _profile(stream), sample, uncertainty)
 
 
 def standing(stream: Stream) -> str:
@@ -103,6 +101,19 @@ def _predictor(stream: Stream) -> Predictor:
         form, bias = Chain((form, Centre())), bias - bias.mean()
     member = Member(_name(ftrl.leader), _FAMILY, 1.0, (FoldModel(view, form),))
     return Predictor(stream.schema, target, link, (member,), bias)
+
+
+def _profile(stream: Stream) -> Profile:
+    """The shares come from the sample, but what is strange depends on all the rows."""
+    schema, extremes = stream.schema, stream.reservoir.extremes
+    sampled, fences = (
+        profile_of(stream.reservoir.table.values, schema),
+        profile_of(extremes, schema).fences,
+    )
+    assert sampled.fences is not None and fences is not None
+    fences = np.where(sampled.by_level, sampled.fences, fences)
+    fences[0, sampled.by_level & (extremes[0] < 0)] = -np.inf  # unlisted levels have come before
+    return replace(sampled, fences=fences)
 
 
 def _running_loss(stream: Stream) -> RunningLoss:
