@@ -9,6 +9,7 @@ import click
 from automl.cli.flags import fit_flags, given, names, refit_flags, scalars
 from automl.cli.output import columns_text, print_json
 from automl.cli.runs import Run, read_runs
+from automl.cli.streaming import stream
 from automl.core.errors import AutoMLError
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -23,8 +24,8 @@ _copy = click.option("--copy", multiple=True, metavar="A,B", help="Input columns
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):  # a console may not have every script
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        for console in (sys.stdout, sys.stderr):  # it may not have every script
+            console.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         try:
             return super().invoke(ctx)
         except AutoMLError as error:
@@ -193,6 +194,9 @@ def report(model: str, out: Path | None, as_json: bool) -> None:
     from automl.cli.monitoring import write_again
 
     write_again(model, out, as_json)
+
+
+main.add_command(stream)
 
 
 @main.command()

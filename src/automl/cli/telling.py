@@ -7,8 +7,9 @@ from typing import Any
 from automl.cli.output import columns_text
 from automl.report.wording import counted, metric_title, number, percent
 from automl.runtime.decisions import Coverage, Protected
-from automl.runtime.evaluation import Evaluation
+from automl.runtime.evaluation import Evaluation, Score
 from automl.runtime.model import Model
+from automl.runtime.record import Estimate
 
 _MOST_DRIFTED = 20
 _STANDINGS = {
@@ -41,7 +42,7 @@ def decision_lines(model: Model) -> Iterator[str]:
 def evaluation_lines(model: Model, result: Evaluation) -> Iterator[str]:
     if result.n_scored:
         yield from _score_lines(model, result)
-        yield columns_text([[metric_title(m), f"{s:.5g}"] for m, s in result.scores.items()])
+        yield columns_text([[metric_title(m), number(s, 4)] for m, s in result.scores.items()])
         if result.coverage:
             yield _coverage_line(model, result.coverage)
     yield from (_groups_text(model, protected) for protected in result.protected)
@@ -61,14 +62,17 @@ def _score_lines(model: Model, result: Evaluation) -> Iterator[str]:
     estimate, rows = model.record.estimate, counted(result.n_scored, "row")
     if score := result.score:
         yield (
-            f"On {rows}, {metric_title(estimate.metric)} is {score.value:.5g} ({score.low:.5g} to "
-            f"{score.high:.5g}), {_STANDINGS[score.standing]} the expected {estimate.value:.5g} "
-            f"({estimate.low:.5g} to {estimate.high:.5g})."
+            f"On {rows}, {metric_title(estimate.metric)} is {_with_interval(score)}, "
+            f"{_STANDINGS[score.standing]} the expected {_with_interval(estimate)}."
         )
     else:
         yield f"On {rows}, the model's own metric cannot be measured."
     if n_unscored := result.n_rows - result.n_scored:
         yield f"Left out {counted(n_unscored, 'row')} with no weight, or a blank or new label."
+
+
+def _with_interval(score: Score | Estimate) -> str:
+    return f"{number(score.value, 4)} ({number(score.low, 4)} to {number(score.high, 4)})"
 
 
 def _coverage_line(model: Model, coverage: Coverage) -> str:

@@ -1,19 +1,19 @@
 """A small model of how large each row's error is, cross-fitted on the out-of-fold errors."""
 
-from typing import Any
-
 import numpy as np
 
 from automl.core.arrays import Array
 from automl.data.schema import Schema
 from automl.data.splits import Split
-from automl.families.tree_export import from_lightgbm
+from automl.learners.booster import Booster
+from automl.runtime.binned import BinnedTrees
 from automl.runtime.profile import quantiles
 from automl.runtime.uncertainty import SpreadInputs, SpreadModel
 
 MOST_COLUMNS = 50
 _LEAST_ROWS = 100
 _N_MARKS = 30
+_MOST_ROUNDS, _PATIENCE = 50, 5
 _POWERS = np.linspace(0.7, 1.4, 15).tolist()
 _LEAST_GAIN = 0.002  # in log-likelihood per row; less is noise
 
@@ -25,48 +25,50 @@ def fit_spread(
     sizes = np.abs(errors).clip(max=np.quantile(np.abs(errors), 0.995))
     if len(sizes) < _LEAST_ROWS or len(splits) < 2 or not sizes.any():
         return None
-    try:
-        import lightgbm
-    except (ImportError, OSError):  # as on macOS without libomp
-        return None
-    sizes = sizes / sizes.mean() + 0.02  # the gamma loss would chase an error of zero
+    sizes = sizes / sizes.mean()
     inputs = _inputs(schema, cells, centres)
-    x = inputs(cells, centres)
-    settings = {
-        "objective": "gamma",
-        "learning_rate": 0.2,
-        "max_delta_step": 1.0,
-        "num_leaves": int(np.clip(len(x) // 400, 3, 16)),
-        "min_data_in_leaf": int(np.clip(len(x) // 100, 15, 80)),
-        "feature_fraction_bynode": 0.7,
-        "max_bin": 63,
-        "seed": seed,
-        "num_threads": 1,
-        "force_col_wise": True,
-        "feature_pre_filter": False,
-        "verbose": -1,
-    }
-    stopping = lightgbm.early_stopping(5, verbose=False, min_delta=2e-4)
-    folds: Any = lightgbm.cv(
-        settings,
-        lightgbm.Dataset(x, sizes),
-        50,
-        splits,
-        callbacks=[stopping],
-        return_cvbooster=True,
-    )["cvbooster"]
-    spreads = np.empty(len(x))
-    for booster, (_, valid) in zip(folds.boosters, splits, strict=True):
-        spreads[valid] = booster.predict(x[valid], num_threads=1)
-
-    def loss(power: float) -> float:
-        return np.log(np.mean(sizes / spreads**power)) + power * np.log(spreads).mean()
-
-    power = min(_POWERS, key=loss)
-    if loss(0) - loss(power) < _LEAST_GAIN:
+    trees, logs = _cross_fit(inputs(cells, centres), sizes, splits, seed)
+    power = min(_POWERS, key=lambda power: _loss(sizes, power * logs))
+    if _loss(sizes, 0 * logs) - _loss(sizes, power * logs) < _LEAST_GAIN:
         return None
-    trees = tuple(from_lightgbm(b).first(b.best_iteration) for b in folds.boosters)
-    return SpreadModel(inputs, trees, power), spreads**power
+    return SpreadModel(inputs, trees, power), np.exp(power * logs)
+
+
+def _loss(sizes: Array, logs: Array) -> float:
+    """Of errors whose scale is in proportion to exp(logs), as a Laplace log-likelihood."""
+    return float(np.log(np.mean(sizes * np.exp(-logs))) + logs.mean())
+
+
+def _cross_fit(
+    x: Array, sizes: Array, splits: list[Split], seed: int
+) -> tuple[tuple[BinnedTrees, ...], Array]:
+    """The folds grow in step and stop at one round. Also gives each row's log spread."""
+    boosters = [
+        Booster(
+            loss="tweedie",
+            learning_rate=0.2,
+            leaves=int(np.clip(len(x) // 400, 3, 16)),
+            leaf_rows=float(np.clip(len(x) // 100, 15, 80)),
+            ridge=5.0,
+            column_share=0.8,
+            bins=64,
+            seed=seed,
+        )
+        for _ in splits
+    ]
+    runs = [
+        booster.train(x[train], sizes[train, None], None, x[valid])
+        for booster, (train, valid) in zip(boosters, splits, strict=True)
+    ]
+    logs, least_loss, best_round, best_logs = np.zeros(len(x)), np.inf, 0, np.zeros(len(x))
+    for rounds in range(1, _MOST_ROUNDS + 1):
+        for run, (_, valid) in zip(runs, splits, strict=True):
+            logs[valid] = next(run)[:, 0]
+        if (loss := _loss(sizes, logs)) < least_loss - _LEAST_GAIN / 10:
+            least_loss, best_round, best_logs = loss, rounds, logs.copy()
+        elif rounds >= best_round + _PATIENCE:
+            break
+    return tuple(booster.trees().first(best_round) for booster in boosters), best_logs
 
 
 def _inputs(schema: Schema, cells: Array, centres: Array) -> SpreadInputs:

@@ -20,8 +20,7 @@ from automl.runtime.uncertainty import ClassSets, Intervals, check_coverage
 IS_PIECE = "is_piece"  # in the attrs of a frame whose caller checks the whole for lost columns
 _RELIANCE = 0.05  # of the scores' spread: a column whose loss moves them this much is relied on
 _UNCALIBRATED = (
-    "This model has no measure of its uncertainty, as it was learnt from a stream or saved by an "
-    "early release. Train it with automl fit or automl refit."
+    "This model holds no measure of its uncertainty. Train it again, as automl refit does."
 )
 
 

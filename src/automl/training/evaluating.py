@@ -20,6 +20,7 @@ from automl.data.roles import read_weights
 from automl.data.schema import Parsed
 from automl.data.table import Table
 from automl.ensemble.groups import outcomes_by_group
+from automl.report.wording import number
 from automl.runtime.decisions import Coverage, Protected
 from automl.runtime.evaluation import Drifted, Evaluation, Score
 from automl.runtime.holdout import Holdout
@@ -216,6 +217,6 @@ def _breaches(result: Evaluation, model: Model, limits: Limits) -> Iterator[str]
     metric = METRICS[model.record.estimate.metric]
     if metric.loss(result.score.value) > metric.loss(limits.worst_score):
         yield (
-            f"The {metric.title} is {result.score.value:.5g}, worse than the limit of "
+            f"The {metric.title} is {number(result.score.value, 4)}, worse than the limit of "
             f"{limits.worst_score:g}."
         )

@@ -11,6 +11,7 @@ from automl.data.frames import locate
 from automl.families.catalogue import all_families
 from automl.runtime.model import Model
 from automl.runtime.record import Record, TrialRecord
+from automl.runtime.running_loss import RunningLoss
 from automl.training.plan import Inputs
 from automl.training.recording import changed_options
 from automl.training.train import Trained, train
@@ -83,13 +84,15 @@ def _named_as(recipes: Sequence[TrialRecord], model: Model) -> Model:
 
 
 def _recipes(record: Record, use: Sequence[str]) -> list[TrialRecord]:
+    if any(isinstance(detail.content, RunningLoss) for detail in record.details):
+        raise OptionError(
+            "This model was learnt from a stream. Give it new rows with automl stream --update."
+        )
     trials = {trial.name: trial for trial in record.trials}
     for name in use:
         if name not in trials:
             raise OptionError(f"The leaderboard has no {name!r}. {suggestion(str(name), trials)}")
     names = use or [name for name, trial in trials.items() if trial.weight] or [record.winner]
-    if not set(names) <= trials.keys():
-        raise OptionError("This model records no recipe to train again. Use automl fit.")
     return [trials[name] for name in dict.fromkeys(names)]
 
 
@@ -118,7 +121,7 @@ def _pinned(options: Options, model: Model, recipes: Sequence[TrialRecord]) -> O
     left_out = [*(options.drop or ()), *(options.protected or ())]
     gone = {used[at] for at in locate(left_out, used) if at is not None}
     orders = {column.day_first for column in schema.columns} - {None}
-    settled = {
+    settled: dict[str, Any] = {
         "day_first": orders.pop() if len(orders) == 1 else None,
         "positive_class": target.labels[1] if target.task == "binary" else None,
     }
