@@ -1,3 +1,4 @@
+import html
 import json
 import math
 import re
@@ -18,7 +19,9 @@ from reported import (
     with_everything,
 )
 from sklearn import metrics
+from synthetic import houses, quick
 
+import automl
 from automl.core.findings import Finding
 from automl.data.schema import Column
 from automl.report import plots
@@ -92,12 +95,14 @@ def test_verdict_carries_cautions_but_not_other_findings(model):
     details = (Detail("", NewIdScore("customer", known=0.9, new=0.6)),)
     said = verdict(recorded(model, findings=findings, details=details))
     assert "Too strong." in said and "Left out." not in said
-    assert "0.900 on rows whose 'customer' was seen in training, and 0.600" in said[-1]
+    assert "0.900 on rows whose 'customer' was seen in training, and 0.600" in " ".join(said)
 
 
-def test_verdict_warns_when_the_positive_class_is_hardly_ever_named(model):
+def test_verdict_warns_when_a_class_is_hardly_ever_named(model):
     assert not any("yes-or-no" in sentence for sentence in verdict(model))
-    assert "find 5% of the" in verdict(recorded(model, scores={"recall": 0.05}))[-1]
+    timid, bold = (predicting(model, tilt=np.array([1, tilt])) for tilt in (1e-30, 1e30))
+    assert "find 0% of the '<i>late</i>' rows" in " ".join(verdict(timid))
+    assert "find 0% of the 'paid' rows" in " ".join(verdict(bold))
 
 
 def test_verdict_keeps_a_near_perfect_score_apart_from_its_interval(model):
@@ -261,6 +266,7 @@ def test_a_streamed_model_shows_its_running_loss_and_no_search(model, tmp_path):
     streamed = recorded(model, details=(Detail("", loss),), selection=Selection((), ()))
     text = Page.of(streamed, tmp_path).text
     assert "After 12,345 rows log loss The latest rows 0.3321 All rows 0.4321" in text
+    assert "Rows learnt from" in text
     assert "automl.stream(" in text and "flowchart picks" not in text and "Optuna" not in text
     assert figures_as_json(streamed)["running_loss"]["served"] == served.tolist()
 
@@ -277,6 +283,18 @@ def test_json_is_strict_and_has_the_pages_figures(task, tmp_path):
     assert f"{strongest['name']} {percent(strongest['share'])}" in text
     assert f"this row {number(figures['influence']['example']['result'])}" in text
     assert all(sentence in text for sentence in figures["verdict"]["cautions"])
+
+
+def test_the_printed_call_repeats_the_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    houses(90).to_csv("your_table.csv", index=False)
+    houses(30, seed=1).to_csv("it's held.csv", index=False)
+    options = quick("ridge", n_jobs=1, protected=["district"], test="it's held.csv")
+    first = automl.fit("your_table.csv", "price", sample_weight="age", **options).model_
+    (call,) = re.findall("<pre>(.*)</pre>", Page.of(first, tmp_path).source, re.DOTALL)
+    exec(html.unescape(call), names := {})
+    again = names["model"].model_.record
+    assert (again.estimate, again.test.score) == (first.record.estimate, first.record.test.score)
 
 
 def test_the_notebook_card_is_the_first_screen_alone(model):

@@ -24,7 +24,7 @@ from automl.report.evaluation import check
 from automl.report.page import write_evaluation_report
 from automl.report.segments import weakest_segments
 from automl.report.verdict import verdict
-from automl.runtime.decisions import Costs, Coverage, Threshold
+from automl.runtime.decisions import Costs, Coverage, Protected, Threshold
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.holdout import Holdout
 from automl.runtime.profile import profile_of
@@ -39,7 +39,7 @@ def test_the_top_of_the_list_is_what_sorting_gives():
         taken = in_order[: round(top.share * 4000)]
         expected = (taken.mean(), taken.sum() / in_order.sum(), taken.mean() / in_order.mean())
         assert (top.precision, top.recall, top.lift) == pytest.approx(expected)
-    assert ranking.is_rare and ranking.quoted.share == 0.05
+    assert ranking.is_rare and ranking.headline.share == 0.05
 
 
 def test_tied_rows_give_no_lift_whatever_their_order():
@@ -55,11 +55,17 @@ def test_a_rare_negative_class_is_the_one_listed():
 
 def test_the_page_leads_with_the_list_only_when_a_class_is_rare(tmp_path):
     model = recorded(fitted("binary"), holdout=RARE)
-    top = rank(model, RARE).quoted
+    top = rank(model, RARE).headline
     first_screen = Page.of(model, tmp_path).text.partition("How good")[0]
     assert f"Precision in the top 5% {top.precision:.0%}" in first_screen
     assert f"Lift in the top 5% {top.lift:.1f}×" in first_screen
     assert not any("ranks highest" in sentence for sentence in verdict(fitted("binary")))
+
+
+def test_a_list_that_rests_on_few_rare_rows_is_called_rough():
+    few = RARE.take(slice(500))
+    many, rough = (verdict(recorded(fitted("binary"), holdout=rows)) for rows in (RARE, few))
+    assert f"only {few.truth.sum()} '<i>late</i>' rows" in rough[-1] and "rough" not in many[-1]
 
 
 def test_each_threshold_agrees_with_scikit_learn_and_prices_its_mistakes(tmp_path):
@@ -116,7 +122,7 @@ def test_a_planted_weak_segment_is_found_and_measured(task, is_hard, expected):
     hard = is_hard(rows.cells)
     assert f"{found.column} {found.condition}".startswith(expected)
     assert (found.n_rows, found.error) == pytest.approx((hard.sum(), abs(rows.truth[hard]).mean()))
-    assert any(f"weakest where '{found.column}'" in sentence for sentence in verdict(model))
+    assert any(f"worse where '{found.column}'" in sentence for sentence in verdict(model))
 
 
 @pytest.mark.parametrize("task", ["binary", "regression"])
@@ -133,6 +139,14 @@ def test_groups_are_compared_without_the_small_ones_and_proxies_are_named(tmp_pa
     assert "m 400 rows 400 50% 60% 7% 41%" in text and f"{MARKUP} 0.81" in text
 
 
+def test_groups_that_are_treated_alike_are_no_caution():
+    model = fitted("binary")
+    first, second, small = groups(model).groups
+    alike = (first, replace(second, predicted=(0.78, 0.22)), small)
+    said = verdict(recorded(model, protected=(Protected("sex", alike),)))
+    assert not any("sex" in sentence for sentence in said)
+
+
 @pytest.mark.parametrize(("n_rows", "is_warned"), [(50, False), (5000, True)])
 def test_low_coverage_is_a_caution_unless_it_could_be_luck(n_rows, is_warned):
     coverage = (Coverage(0.9, 0.85, (0.8, 0.85, 0.9), 12.5, n_rows),)
@@ -147,6 +161,7 @@ def test_the_test_rows_results_are_on_the_first_screen(tmp_path):
     )
     assert "On 150 test rows that the fit never saw, it scored ROC AUC 0.612" in first_screen
     assert "clearly worse than the estimate" in first_screen
+    assert "In the test: Unreadable" in first_screen
     assert "above <i>1</i> now" in rest
 
 

@@ -31,10 +31,11 @@ class Ranking:
 
     label: str
     is_positive: bool
+    n_rows: int  # of that class
     prevalence: float
     is_rare: bool
     tops: list[Top]
-    quoted: Top  # the shortest that could hold the whole class, so not picked for its result
+    headline: Top  # the shortest that could hold the whole class, so not picked for its result
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,10 @@ def rank(model: Model, rows: Holdout) -> Ranking | None:
         Top(share, min(1.0, recall * prevalence / share), recall, recall / share)
         for share, recall in zip(shares, recalls.tolist(), strict=True)
     ]
-    quoted = next((top for top in tops if top.share >= prevalence), tops[-1])
+    headline = next((top for top in tops if top.share >= prevalence), tops[-1])
     label = str(model.predictor.target.labels[sought])
-    return Ranking(label, sought == 1, prevalence, bool(prevalence < _RARE), tops, quoted)
+    n_rows, is_rare = int((rows.truth == sought).sum()), bool(prevalence < _RARE)
+    return Ranking(label, sought == 1, n_rows, prevalence, is_rare, tops, headline)
 
 
 def threshold_of(model: Model) -> Threshold:

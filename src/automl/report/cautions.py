@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from automl.report.performance import Performance
 from automl.report.segments import Segments
-from automl.report.wording import counted, metric_title, number, percent, shorten
+from automl.report.wording import counted, metric_title, number, percent, quoted
 from automl.runtime.details import NewIdScore
 from automl.runtime.model import Model
 
 _FEW_ROWS = 100
+_FEW_RARE_ROWS = 50
 _LOW_RECALL = 0.2
 _ROWS_TO_JUDGE = 10  # of a class
 _SHORTFALL = 0.03  # in coverage
@@ -27,6 +28,9 @@ def cautions(model: Model, performance: Performance, segments: Segments | None) 
     found += group_cautions(performance)
     if record.n_rows < _FEW_ROWS:
         found.append(f"With only {counted(record.n_rows, 'row')}, every figure is rough.")
+    elif (ranking := performance.ranking) and ranking.is_rare and ranking.n_rows < _FEW_RARE_ROWS:
+        rows = counted(ranking.n_rows, f"{quoted(ranking.label)} row")
+        found.append(f"It was checked on only {rows}, so the figures are rough.")
     return found
 
 
@@ -37,31 +41,32 @@ def _expectations(model: Model) -> Iterator[str]:
             "The test rows scored clearly worse than the estimate. If they are like the rows to "
             "come, trust their score."
         )
+    if record.test:
+        yield from (f"In the test: {each.text}" for each in record.test.findings if each.caution)
     for detail in record.details:
         if isinstance(ids := detail.content, NewIdScore):
             yield (
-                f"Expect {metric} {number(ids.known)} on rows whose {ids.column!r} "
+                f"Expect {metric} {number(ids.known)} on rows whose {quoted(ids.column)} "
                 f"was seen in training, and {number(ids.new)} on rows with a new one."
             )
 
 
 def _missed_classes(model: Model, performance: Performance) -> Iterator[str]:
     target = model.predictor.target
-    recall = model.record.scores.get("recall", 1.0)
-    if target.task == "binary" and recall < _LOW_RECALL:
+    classes = performance.diagnostics.classes if performance.diagnostics else []
+    missed = [row for row in classes if row.rows >= _ROWS_TO_JUDGE and row.recall < _LOW_RECALL]
+    if missed and target.task == "binary":
         yield (
-            f"Its yes-or-no answers find {percent(recall)} of the "
-            f"{shorten(target.labels[1])!r} rows. Rank rows by probability instead, or fit with "
-            "the metric f1, which tunes the cut-off."
+            f"Its yes-or-no answers find {percent(missed[-1].recall)} of the "
+            f"{quoted(missed[-1].label)} rows. Rank rows by probability instead, or fit with "
+            "the costs of a false alarm and a miss, which set the threshold."
         )
-    if target.task == "multiclass" and performance.diagnostics:
-        judged = (row for row in performance.diagnostics.classes if row.rows >= _ROWS_TO_JUDGE)
-        if missed := [repr(shorten(row.label)) for row in judged if row.recall < _LOW_RECALL]:
-            rest = f" and {counted(len(missed) - 3, 'other class', 'other classes')}"
-            yield (
-                f"It finds fewer than {percent(_LOW_RECALL)} of the rows of "
-                f"{', '.join(missed[:3])}{rest if missed[3:] else ''}."
-            )
+    elif missed:
+        names = ", ".join(quoted(row.label) for row in missed[:3])
+        rest = f" and {counted(len(missed) - 3, 'other class', 'other classes')}" * (
+            len(missed) > 3
+        )
+        yield f"It finds fewer than {percent(_LOW_RECALL)} of the rows of {names}{rest}."
 
 
 def _weakest_segment(model: Model, segments: Segments | None) -> Iterator[str]:
@@ -72,7 +77,7 @@ def _weakest_segment(model: Model, segments: Segments | None) -> Iterator[str]:
         errors = f"wrong on {percent(worst.error)} of those rows, against {percent(segments.error)}"
     else:
         errors = f"off by {number(worst.error)} on average, against {number(segments.error)}"
-    yield f"It is weakest where {shorten(worst.column)!r} {worst.condition}: {errors} overall."
+    yield f"It does worse where {quoted(worst.column)} {worst.condition}: {errors} overall."
 
 
 def coverage_cautions(model: Model, performance: Performance) -> Iterator[str]:
@@ -90,10 +95,10 @@ def coverage_cautions(model: Model, performance: Performance) -> Iterator[str]:
 
 def group_cautions(performance: Performance) -> Iterator[str]:
     for table in performance.groups:
-        if table.gap:
+        if table.is_uneven:
             yield table.gap
         if table.proxies and table.proxies[0].strength >= _STRONG_PROXY:
             yield (
-                f"{shorten(table.column)!r} is kept out of the model, but "
-                f"{shorten(table.proxies[0].column)!r}, which it uses, largely gives it away."
+                f"{quoted(table.column)} is kept out of the model, but "
+                f"{quoted(table.proxies[0].column)}, which it uses, largely gives it away."
             )

@@ -15,7 +15,7 @@ from automl.core.arrays import Array
 from automl.report.axes import Axis
 
 Colour = Literal["blue", "red", "amber", "green", "ink", "muted", "faint"]  # as in base.css
-_ROOM = 38  # characters across the narrowest chart
+_ROOM = 32  # characters across the narrowest chart
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Marks:
     y: ArrayLike
     colour: Colour = "blue"
     name: str = ""  # for the legend
+
+    @property
+    def is_joined(self) -> bool:
+        return self.kind in ("line", "hairline", "guide", "area")
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,11 @@ class Chart:
     marks: list[Marks]  # from the back to the front
 
     def points(self, marks: Marks) -> list[list[float]]:
-        """In percent from the top left. What lies beyond an axis is drawn at its end."""
+        """In percent from the top left. Dots stop at the edge, while lines run off it."""
         across = self.across.axis.place(np.asarray(marks.x, float))
         down = 1 - self.up.axis.place(np.asarray(marks.y, float))
-        points = 100 * np.column_stack([across, down]).clip(0, 1)
+        reach = 50 if marks.is_joined else 0
+        points = 100 * np.column_stack([across, down]).clip(-reach, 1 + reach)
         return points[~np.isnan(points).any(axis=1)].round(1).tolist()
 
 

@@ -8,7 +8,14 @@ import numpy as np
 from automl.core.metrics import METRICS, Predictions
 from automl.report.cautions import coverage_cautions, group_cautions
 from automl.report.performance import Performance, summarise_performance
-from automl.report.wording import counted, digits_to_tell, metric_title, number, percent, shorten
+from automl.report.wording import (
+    counted,
+    digits_to_tell,
+    metric_title,
+    number,
+    percent,
+    quoted,
+)
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.model import Model
 
@@ -39,6 +46,7 @@ class Check:
     score: str  # a sentence each
     drift: str
     cautions: list[str]
+    group_cautions: list[str]
     digits: int
     baseline: float  # the naive guess's score on these rows
     comparisons: list[Comparison]
@@ -53,7 +61,7 @@ def check(model: Model, evaluation: Evaluation) -> Check:
     if score:
         headline, is_worrying = _HEADLINES[score.standing], score.standing == "worse"
         sentence = (
-            f"On {counted(evaluation.n_scored, 'labelled row')} its "
+            f"On {counted(evaluation.n_scored, 'labelled row')} the model's "
             f"{metric_title(estimate.metric)} is {number(score.value, digits)}, against an "
             f"expected {number(estimate.value, digits)}. {_GAPS[score.standing]}"
         )
@@ -74,8 +82,8 @@ def check(model: Model, evaluation: Evaluation) -> Check:
         cautions=[
             *(finding.text for finding in evaluation.findings if finding.caution),
             *coverage_cautions(model, performance),
-            *group_cautions(performance),
         ],
+        group_cautions=list(group_cautions(performance)),
         digits=digits,
         baseline=_baseline(model, evaluation),
         comparisons=[
@@ -92,8 +100,8 @@ def _drift(evaluation: Evaluation) -> str:
         return "No column has clearly drifted."
     weight = percent(min(1.0, sum(each.weight for each in drifted)))
     if len(drifted) == 1:
-        name = shorten(drifted[0].column)
-        return f"One column has drifted, {name!r}, which has {weight} of the model's influence."
+        name = quoted(drifted[0].column)
+        return f"One column has drifted, {name}, which has {weight} of the model's influence."
     return (
         f"{len(drifted):,} of {len(evaluation.drift):,} columns have drifted, which together have "
         f"{weight} of the model's influence."

@@ -14,7 +14,7 @@ from automl.explain.shapley import Attributions, explain
 from automl.report.axes import Axis
 from automl.report.columns import Cells, commonest
 from automl.report.swarm import Swarm, swarm
-from automl.report.wording import counted, number, percent, shorten
+from automl.report.wording import counted, number, percent, quoted
 from automl.runtime.model import Model
 
 _IN_SUMMARY, _IN_DEPENDENCE, _IN_FORCE = 12, 6, 8
@@ -34,7 +34,7 @@ class Driver:
 
     @property
     def towards(self) -> str:
-        return "" if self.label is None else f"for {shorten(self.label)!r}"
+        return "" if self.label is None else f"for {quoted(self.label)}"
 
 
 @dataclass(frozen=True)
@@ -192,6 +192,4 @@ def _prediction(model: Model, row: Table, output: int) -> str:
     if target.task == "regression":
         return f"a prediction of {number(predicted)}"
     position = 1 if target.task == "binary" else output
-    return (
-        f"a probability of {percent(predicted[position])} for {shorten(target.labels[position])!r}"
-    )
+    return f"a probability of {percent(predicted[position])} for {quoted(target.labels[position])}"

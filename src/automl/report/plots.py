@@ -24,6 +24,7 @@ ORIGIN_COLOURS: dict[str, Colour] = {
     "tuned": "blue",
 }
 _MOST_DOTS = 1_200
+_ROWS_FOR_A_LOSS = 100  # the loss of fewer is mostly noise
 _RECALL = "Rows of the class found (recall)"
 
 
@@ -211,22 +212,23 @@ def gains(ranking: Ranking) -> Chart:
 
 
 def running_loss(loss: RunningLoss) -> Chart:
-    x = np.log10(loss.rows)
-    axis, plain = Axis.around(x), Axis(0, 1e6)
-    powers = range(math.ceil(axis.low), math.floor(axis.high) + 1)
-    rows = [10.0**power for power in powers] if len(powers) > 1 else loss.rows[[0, -1]].tolist()
-    ticks = {math.log10(count): plain.label(count) for count in rows}
-    settled = slice(len(x) // 4, None)  # the first few rows' losses are wild
-    shown = (each[settled] for each in (loss.served, loss.recent, loss.baseline))
-    settings = [Marks("hairline", x, each, "faint") for each in loss.settings.values()]
+    """On a logarithmic axis, from where the loss has begun to settle."""
+    shown = loss.rows >= min(_ROWS_FOR_A_LOSS, loss.rows[-1] / 10)
+    steady = shown & (np.diff(loss.rows, prepend=0) >= _ROWS_FOR_A_LOSS)
+    x, counts = np.log10(loss.rows), Axis(0, 1e6)
+    axis = Axis.around(x[shown])
+    powers = [10**power for power in range(math.ceil(axis.low), math.floor(axis.high) + 1)]
+    ticks = powers if len(powers) > 1 else loss.rows[shown][[0, -1]].tolist()
+    served, baseline, recent = loss.served[shown], loss.baseline[shown], loss.recent[steady]
+    latest = [Marks("points", x[steady], recent, "amber", "the latest rows")] * bool(steady.any())
     return Chart(
         "The running loss against the number of rows",
-        Scale("Rows learnt from", axis, ticks),
-        Scale.around(metric_title(loss.metric), *shown),
+        Scale("Rows learnt from", axis, {math.log10(tick): counts.label(tick) for tick in ticks}),
+        Scale.around(metric_title(loss.metric), served, baseline, recent),
         [
-            *settings,
-            Marks("guide", x, loss.baseline, "muted", "naive guess"),
-            Marks("points", x, loss.recent, "amber", "the latest rows"),
-            Marks("line", x, loss.served, "blue", "all rows so far"),
+            *(Marks("hairline", x[shown], each[shown], "faint") for each in loss.settings.values()),
+            Marks("guide", x[shown], baseline, "muted", "naive guess"),
+            *latest,
+            Marks("line", x[shown], served, "blue", "all rows so far"),
         ],
     )

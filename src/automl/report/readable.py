@@ -25,7 +25,9 @@ class _Form:
 _FORMS = {
     ReadableEquation: _Form("equation", equation_section, ("tables", "checks", "calibration")),
     ReadableTree: _Form("tree", tree_section, ("algorithm", "n_leaves", "rules")),
-    ReadableCurves: _Form("curves", curves_section, ("unit", "baselines", "tables", "separation")),
+    ReadableCurves: _Form(
+        "curves", curves_section, ("unit", "baselines", "tables", "odds", "separation")
+    ),
 }
 
 

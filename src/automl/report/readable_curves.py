@@ -82,5 +82,7 @@ def curves_section(content: ReadableCurves, model: Model) -> dict[str, Any]:
         "n_used": len({content.terms[curve.feature].column for curve, _ in shown}),
         "n_columns": len(predictor.schema.columns),
         "card": card,
+        "odds": card
+        and {name: getattr(card, name) for name in ("even_odds", "doubling", "cutoff")},
         "separation": card and separation(card, model.record.holdout),
     }

@@ -13,9 +13,10 @@ from automl.core.arrays import Array
 from automl.core.metrics import decide
 from automl.data.schema import Column
 from automl.report.columns import Cells
-from automl.report.wording import shorten
+from automl.report.wording import quoted
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
+from automl.runtime.profile import bins_of
 
 _MOST_SEGMENTS = 5
 _FEWEST_ROWS = 20
@@ -135,16 +136,8 @@ def _condition(column: Column, values: Array, rows: Array, cells: Cells) -> str:
         return "is missing"
     first, last = cells.show(column, low), cells.show(column, high)
     if low == high:
-        return f"is {shorten(first)!r}" if column.kind == "category" else f"is {first}"
+        return f"is {quoted(first)}" if column.kind == "category" else f"is {first}"
     less, more = ("earlier", "later") if column.kind == "date" else ("less", "more")
     if low == np.nanmin(values):
         return f"is {last} or {less}"
     return f"is {first} or {more}" if high == np.nanmax(values) else f"is {first} to {last}"
-
-
-def bins_of(values: Array, marks: Array, by_level: Array) -> Array:
-    bins = np.zeros(values.shape, np.int8)
-    for position, mark in enumerate(marks.T):
-        bins += np.where(by_level, (values == mark) * np.int8(position + 1), values > mark)
-    bins[np.isnan(values)] = marks.shape[1] + 1
-    return bins

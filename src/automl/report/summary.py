@@ -16,6 +16,7 @@ from automl.runtime.details import Diagnosis, ForestReport, InterpretabilityCost
 from automl.runtime.model import Model
 from automl.runtime.record import Record
 from automl.runtime.running_loss import RunningLoss
+from automl.runtime.stream_state import StreamState
 
 T = TypeVar("T")
 _SHAP_SECONDS = 1.0
@@ -58,8 +59,17 @@ def summarise(model: Model) -> Summary:
         forests=_details(record, ForestReport),
         costs=_details(record, InterpretabilityCost),
         diagnoses=_details(record, Diagnosis),
-        arguments={"target": target.name, "task": target.task} | record.roles | record.options,
+        arguments=_arguments(record, target),
     )
+
+
+def _arguments(record: Record, target: Target) -> dict[str, Any]:
+    arguments = {"target": target.name, "task": target.task} | record.roles | record.options
+    for _, state in _details(record, StreamState):
+        arguments |= state.request.arguments
+    if record.test:
+        arguments["test"] = record.test.source or "your_test_rows.csv"
+    return arguments
 
 
 def _details(record: Record, kind: type[T]) -> list[tuple[str, T]]:

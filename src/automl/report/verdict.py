@@ -9,7 +9,14 @@ from automl.report.acting import Ranking
 from automl.report.cautions import cautions
 from automl.report.performance import Performance, validated_performance
 from automl.report.segments import Segments, weakest_segments
-from automl.report.wording import counted, digits_to_tell, metric_title, number, percent, shorten
+from automl.report.wording import (
+    counted,
+    digits_to_tell,
+    metric_title,
+    number,
+    percent,
+    quoted,
+)
 from automl.runtime.model import Model
 
 _QUOTED_COVERAGE = 0.9
@@ -36,11 +43,11 @@ def verdict(model: Model) -> list[str]:
 
 def judge(model: Model, performance: Performance, segments: Segments | None) -> Verdict:
     record, target = model.record, model.predictor.target
-    estimate, name = record.estimate, shorten(target.name, 80)
+    estimate, name = record.estimate, quoted(target.name, 48)
     headline = (
-        f"The model predicts {name!r} better than a naive guess."
+        f"The model predicts {name} better than a naive guess."
         if estimate.signal
-        else f"There is no clear sign that {name!r} can be predicted from these columns."
+        else f"There is no clear sign that {name} can be predicted from these columns."
     )
     figures = (estimate.value, estimate.low, estimate.high, estimate.baseline)
     digits = digits_to_tell(*figures[:3])
@@ -60,7 +67,7 @@ def judge(model: Model, performance: Performance, segments: Segments | None) -> 
     else:
         meaning = ["The gap between the model and the naive guess could be chance."]
     if target.task == "binary":
-        meaning.append(f"The positive class is {shorten(target.labels[-1])!r}.")
+        meaning.append(f"The positive class is {quoted(target.labels[-1])}.")
     return Verdict(
         headline=headline,
         score=score,
@@ -74,11 +81,12 @@ def judge(model: Model, performance: Performance, segments: Segments | None) -> 
 
 
 def _at_the_top(ranking: Ranking) -> str:
-    top, label = ranking.quoted, shorten(ranking.label)
+    top = ranking.headline
     return (
-        f"Only {percent(ranking.prevalence)} of rows are {label!r}. Among the {100 * top.share:g}% "
-        f"that the model ranks highest, {percent(top.precision)} are, and those are "
-        f"{percent(top.recall)} of all the {label!r} rows."
+        f"Only {percent(ranking.prevalence)} of rows are {quoted(ranking.label)}. Of the "
+        f"{100 * top.share:g}% that the model ranks highest, {percent(top.precision)} are: "
+        f"{number(top.lift, 2)} times as many as at random, and {percent(top.recall)} of all there "
+        "are."
     )
 
 
@@ -97,7 +105,7 @@ def _checks(model: Model, digits: int) -> Iterator[str]:
             )
     if record.threshold and record.threshold.source != "default":
         yield (
-            f"It says {shorten(model.predictor.target.labels[1])!r} above a probability of "
+            f"It says {quoted(model.predictor.target.labels[1])} above a probability of "
             f"{number(record.threshold.value, 2)}, chosen for "
             f"{'your costs' if record.threshold.costs else metric_title(record.estimate.metric)}."
         )
@@ -109,9 +117,9 @@ def _in_everyday_terms(model: Model) -> list[str]:
     # Where the estimate is of the same metric, two figures for one thing would only confuse.
     scores = record.scores | {record.estimate.metric: record.estimate.value}
     if target.task == "binary" and "roc_auc" in scores:
-        other, positive = (shorten(label) for label in target.labels)
+        other, positive = (quoted(label) for label in target.labels)
         return [
-            f"Given one {positive!r} row and one {other!r} row, it picks out the {positive!r} one "
+            f"Given one {positive} row and one {other} row, it picks out the {positive} one "
             f"about {percent(scores['roc_auc'])} of the time; a coin would manage 50%."
         ]
     if target.task == "multiclass" and "accuracy" in scores:

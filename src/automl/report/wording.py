@@ -65,6 +65,15 @@ def shorten(text: object, most: int = 40) -> str:
     return line if len(line) <= most else f"{line[: most - tail - 1]}…{line[-tail:]}"
 
 
+def quoted(text: object, most: int = 40) -> str:
+    r"""With control characters spelled out, but not the joiners that Persian and Hindi need.
+
+    >>> quoted("a\x1b"), len(quoted("a\u200cb"))
+    ("'a\\x1b'", 5)
+    """
+    return repr(shorten(text, most)).replace(r"\u200c", "\u200c").replace(r"\u200d", "\u200d")
+
+
 def digits_to_tell(*figures: float) -> int:
     """Enough to tell a score from the ends of its interval.
 
