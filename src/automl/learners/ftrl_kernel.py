@@ -12,6 +12,7 @@ from numba import njit
 
 from automl.core.arrays import Array, Matrix
 
+_CACHE_LINE = 64
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
 
 
@@ -29,14 +30,17 @@ class Features:
 
 def empty_table(size: int, n_settings: int) -> Array:
     """By slot and setting: z, and the root of the sum of squared gradients."""
-    return np.zeros((size, n_settings, 2), np.float32)
+    n_bytes = 8 * size * n_settings
+    room = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE  # or half the slots would straddle two lines
+    return room[start : start + n_bytes].view(np.float32).reshape(size, n_settings, 2)
 
 
 def weights_of(table: Array, settings: Array, setting: int) -> Array:
-    z, root = np.ascontiguousarray(table[:, setting].T)
-    weights = np.empty_like(z)
-    _weigh(len(z), z, root, _as_rates(settings)[setting], z, weights)
-    return weights
+    pairs = np.ascontiguousarray(table[:, setting]).reshape(1, -1)
+    w = np.empty((1, len(table)), np.float32)
+    _weigh(len(table), 0, pairs, pairs[0], w, tuple(_as_rates(settings)[setting]))
+    return w[0]
 
 
 def follow(
@@ -67,12 +71,14 @@ def follow(
     ]
     rows = [np.require(array, dtype, ["C", "W"]) for array, dtype in typed]  # one compilation
     longest = features.numbers.shape[1] + features.slots.shape[1] + np.diff(sparse.indptr).max()
+    # Room for one row. A pair of z and its root is copied as one word.
     width = 1 + longest
-    at, x, errors = np.zeros(width, np.uint32), np.ones(width, np.float32), np.empty(n_scores)
-    held = np.zeros((3, n_scores, len(settings), width), np.float32)
-    added = np.empty((len(y), len(settings), n_scores))
+    at, x = np.zeros(width, np.uint32), np.ones(width, np.float32)
+    held, w = np.zeros((n_scores, width), np.uint64), np.empty((n_scores, width), np.float32)
+    room = at, x, held, held.view(np.float32), w, np.empty(n_scores)
     rules = _as_rates(settings), settings[:, 4].astype(np.int64), shifts, n_classes
-    arguments: list[Any] = [table, *rules, *rows, at, x, *held, errors, added]
+    added = np.empty((len(y), len(settings), n_scores))
+    arguments: list[Any] = [table.view(np.uint64)[..., 0], *rules, *rows, *room, added]
     _follow(*arguments)
     return added
 
@@ -97,59 +103,60 @@ def _follow(
     priors: Array,
     y: Array,
     weights: Array,
-    at: Array,  # from here to `errors` is room for one row
+    at: Array,
     x: Array,
-    z: Array,
-    root: Array,
+    held: Array,
+    pairs: Array,
     w: Array,
     errors: Array,
     added: Array,
 ) -> None:
-    mask = np.uint32(len(table) - 1)
+    mask, n_scores = np.uint32(len(table) - 1), len(shifts)
     for row in range(len(y)):
         n_features = _gather(row, numbers, slots, starts, sparse_slots, sparse_values, at, x)
-        for k in range(len(shifts)):
-            for s in range(len(rates)):
-                count = n_features - ignored[s]
+        for setting in range(len(ignored)):
+            count = n_features - ignored[setting]
+            slowness, beta = rates[setting, 0], rates[setting, 1]
+            l1, l2 = rates[setting, 2], rates[setting, 3]
+            for k in range(n_scores):
+                shift = shifts[k]
                 for i in range(count):
-                    slot = (at[i] + shifts[k]) & mask
-                    z[k, s, i], root[k, s, i] = table[slot, s, 0], table[slot, s, 1]
-                added[row, s, k] = _weigh(count, z[k, s], root[k, s], rates[s], x, w[k, s])
-        if not weights[row]:
-            continue
-        for s in range(len(rates)):
-            count = n_features - ignored[s]
-            for k in range(len(shifts)):
-                errors[k] = priors[row, k] + added[row, s, k]
+                    held[k, i] = table[(at[i] + shift) & mask, setting]
+                added[row, setting, k] = _weigh(count, k, pairs, x, w, (slowness, beta, l1, l2))
+                errors[k] = priors[row, k] + added[row, setting, k]
+            if not weights[row]:
+                continue
             _to_errors(errors, y[row], n_classes)
-            for k in range(len(shifts)):
-                error = np.float32(weights[row] * errors[k])
-                _step(count, z[k, s], root[k, s], rates[s, 0], x, w[k, s], error)
+            for k in range(n_scores):
+                shift = shifts[k]
+                _step(count, k, pairs, x, w, slowness, np.float32(weights[row] * errors[k]))
                 for i in range(count):
-                    slot = (at[i] + shifts[k]) & mask
-                    table[slot, s, 0], table[slot, s, 1] = z[k, s, i], root[k, s, i]
+                    table[(at[i] + shift) & mask, setting] = held[k, i]
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nnan", "nsz"})
-def _weigh(count: int, z: Array, root: Array, rates: Array, x: Array, w: Array) -> float:
+def _weigh(count: int, k: int, pairs: Array, x: Array, w: Array, rule: Any) -> float:
     """Fill `w` with what minimises the past losses, made linear, and the penalties. Give w·x."""
-    slowness, beta, l1, l2, total = rates[0], rates[1], rates[2], rates[3], np.float32(0)
+    slowness, beta, l1, l2 = rule
+    total = np.float32(0)
     for i in range(count):
+        z, root = pairs[k, 2 * i], pairs[k, 2 * i + 1]
         # Exactly 0 for as long as z stays within the L1 penalty.
-        w[i] = (min(max(z[i], -l1), l1) - z[i]) / ((beta + root[i]) * slowness + l2)
-        total += w[i] * x[i]
+        weight = (min(max(z, -l1), l1) - z) / ((beta + root) * slowness + l2)
+        w[k, i] = weight
+        total += weight * x[i]
     return float(total)
 
 
 @_compiled
 def _step(
-    count: int, z: Array, root: Array, slowness: float, x: Array, w: Array, error: np.float32
+    count: int, k: int, pairs: Array, x: Array, w: Array, slowness: float, error: np.float32
 ) -> None:
     for i in range(count):
-        gradient = error * x[i]
-        grown = np.sqrt(root[i] * root[i] + gradient * gradient)
-        z[i] += gradient - (grown - root[i]) * slowness * w[i]
-        root[i] = grown
+        z, root, gradient = pairs[k, 2 * i], pairs[k, 2 * i + 1], error * x[i]
+        grown = np.sqrt(root * root + gradient * gradient)
+        pairs[k, 2 * i] = z + gradient - (grown - root) * slowness * w[k, i]
+        pairs[k, 2 * i + 1] = grown
 
 
 @_compiled
