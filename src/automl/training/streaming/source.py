@@ -11,10 +11,11 @@ import pandas as pd
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.data.cells import spell
-from automl.data.files import CHUNK_BYTES, Sheet, read_in_chunks
+from automl.data.files import Sheet, read_in_chunks
 from automl.data.frames import as_frame
 from automl.runtime.stream_state import Place
 
+CHUNK_BYTES = 2**23  # enough for Arrow to parse on two cores
 _PIPE_BYTES = 2**20  # a pipe may be slow to fill a chunk
 
 
