@@ -147,6 +147,15 @@ def test_workers_with_another_version_are_refused(client, monkeypatch):
         automl.fit(houses(), "price", cluster=client, **quick("ridge"))
 
 
+def test_an_upload_that_keeps_failing_is_reported(client, monkeypatch):
+    def refuse(*values, **options):
+        raise OSError("no room")
+
+    monkeypatch.setattr(distributed.Client, "scatter", refuse)
+    with pytest.raises(automl.AutoMLError, match=r"No worker .* can train.*no room"):
+        automl.fit(houses(), "price", cluster=client, **quick("ridge"))
+
+
 def killing(pids, marker):
     """A family whose first unit kills these Dask workers, its own among them."""
 

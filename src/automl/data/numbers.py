@@ -157,7 +157,9 @@ def frame_mark(frame: pd.DataFrame, positions: Iterable[int]) -> str:
 def cast_text(text: Any, to: Any) -> Any:
     """Arrow's own reading of a whole column, or None if any cell defeats it."""
     # A cast does not stop at its first failure, and failures are slow, so a few cells go first.
-    if _cast(first := text[:50], to) is None:
+    first = text[:50]
+    first = text.drop_null()[:50] if first.null_count == len(first) else first
+    if _cast(first, to) is None:
         return None if _cast(without_blanks(first), to) is None else _cast(without_blanks(text), to)
     return _cast(without_blanks(text), to) if (whole := _cast(text, to)) is None else whole
 

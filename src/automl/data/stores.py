@@ -41,7 +41,7 @@ class Numbers:
         values = self._read(cells)
         if values is None or (not self._values and np.isnan(values).all()):
             return Words(self._as_text()).add(cells)
-        self._values.frombytes(values.data.cast("B"))
+        self._values.frombytes(values.tobytes())
         return self
 
     def keep(self, is_kept: Array) -> None:
@@ -61,7 +61,7 @@ class Numbers:
         values, rest = read_plain_numbers(cells, self._mark)
         if rest is not None:
             return None
-        is_whole = not (np.abs(values - np.rint(values)) > 0).any()
+        is_whole = np.array_equal(values, np.rint(values), equal_nan=True)
         if is_whole and ((np.abs(values) >= 2**53).any() or has_leading_zeros(text, values)):
             return None
         return values

@@ -24,7 +24,7 @@ from automl.search.crew import WorkerLost
 from automl.search.parcels import pack
 from automl.search.problem import Problem
 from automl.search.unit import Fitted, Unit
-from automl.search.uploads import Uploads
+from automl.search.uploads import UploadError, Uploads
 
 LONGEST_WAIT = 30.0  # seconds without any worker
 _ROLL_CALL_SECONDS = 0.25
@@ -101,8 +101,8 @@ class ClusterCrew:
             return is_gone
         if self._last_fault:
             raise AutoMLError(
-                f"No worker of the cluster can train: {self._last_fault}. Install the same "
-                "version of automl, with the extra 'cluster', on the scheduler and every worker."
+                f"No worker of the cluster can train: {self._last_fault}. Each needs room for the "
+                "table and, like the scheduler, this version of automl with the extra 'cluster'."
             )
         raise AutoMLError(
             f"The cluster had no workers within {self._patience:g} s. Start some with "
@@ -229,7 +229,11 @@ class ClusterCrew:
     def _send(self, cargo: _Cargo, host: _Host) -> None:
         has_table = host.cargo is not None and host.cargo.table is cargo.table
         parts = [cargo.problem] if has_table else [cargo.problem, cargo.table]
-        uploaded = [self._uploads.of(part, host.address) for part in parts]
+        try:
+            uploaded = [self._uploads.of(part, host.address) for part in parts]
+        except UploadError as error:
+            self._blame(host, error)
+            return
         if all(upload is not None for upload in uploaded):
             host.sending = self._errand(host, cluster_side.install, *uploaded)
             host.cargo = cargo

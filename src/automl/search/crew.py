@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import joblib
 import numpy as np
+import pyarrow as pa
 
 from automl.core.errors import AutoMLError
 from automl.search.problem import Problem
@@ -83,6 +84,7 @@ class LocalCrew:
         if table.values.nbytes >= _LARGE_TABLE_BYTES:
             # The same numbers from the same pages as the workers', which frees this process's copy.
             object.__setattr__(table, "values", np.asarray(self.shared().dataset.table.values))
+            pa.default_memory_pool().release_unused()  # what the file's cells took
         _remove(self._files[:-1])
 
     def shared(self) -> Problem:

@@ -6,6 +6,10 @@ from concurrent.futures import Future
 from typing import Any
 
 
+class UploadError(Exception):
+    pass
+
+
 class Uploads:
     def __init__(self, client: Any, on_arrival: Callable[[], None]) -> None:
         self._client, self._on_arrival = client, on_arrival
@@ -17,8 +21,10 @@ class Uploads:
             upload = self._sent[id(value)][1]
             if not upload.done():
                 return None
-            # Dask loses an upload with the last worker that held it.
-            if not upload.exception() and upload.result().status == "finished":
+            if error := upload.exception():
+                del self._sent[id(value)]
+                raise UploadError(error)
+            if upload.result().status == "finished":  # it is lost with the last worker to hold it
                 return upload.result()
         upload = Future()
         self._sent[id(value)] = value, upload
