@@ -1,6 +1,6 @@
 """How often intervals and sets hold the truth on real tables' test rows, and how large they are.
 
-    python benchmarks/uncertainty.py TABLES [--models FOLDER] [--time 4] [--coverage 0.9] [--only A,B]
+    python benchmarks/uncertainty.py TABLES [--models FOLDER] [--time 4] [--only A,B]
 
 TABLES is a folder as in race/tables.py. A TABLE.automl in --models, fitted on that table's training
 split, is used as it is; a table without one is fitted for --time seconds and saved there.
