@@ -36,7 +36,7 @@ class Axis:
         if not len(values):
             return Axis(0.0, 1.0)
         low, high = float(values.min()), float(values.max())
-        is_flat = high - low <= 1e-9 * abs(high)
+        is_flat = high - low <= 1e-13 * abs(high)
         margin = (abs(high) or 1.0) / 10 if is_flat else _MARGIN * (high - low)
         return Axis(low - margin, high + margin)
 
@@ -65,7 +65,7 @@ class Axis:
         span = self.high - self.low
         fitting = (unit for unit in _SUFFIXES if unit <= min(abs(value), 5 * span) and span > 5_000)
         unit = max(fitting, default=1) if abs(value) < 1e12 else 1
-        return f"{value / unit:.10g}{_SUFFIXES.get(unit, '')}".replace("-", "−")
+        return f"{value / unit:.14g}{_SUFFIXES.get(unit, '')}".replace("-", "−")
 
     def labels(self, room: int, show: Callable[[float], str] | None = None) -> dict[float, str]:
         """As many ticks as have room for their labels in that many characters.
