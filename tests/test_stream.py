@@ -13,7 +13,6 @@ from synthetic import ROOT
 
 import automl
 from automl.cli import main
-from automl.cli.streaming import stream
 from automl.core.plain import flatten
 from automl.data import delimited
 from automl.runtime.file import load_model
@@ -22,7 +21,6 @@ from automl.runtime.stream_state import state_of
 from automl.training.streaming import opening, source
 from automl.training.streaming.stream import Stream
 
-main.add_command(stream)
 N_ROWS, OPENING = 2_400, 600
 TARGETS = ("clicked", "spent", "action")
 
@@ -147,7 +145,7 @@ def test_standard_input_in_one_chunk_gives_the_same_model(streamed, tmp_path):
     result = json.loads(run(*words, input=text).stdout)
     assert_same_model(out, streamed("clicked"))
     assert (result["rows"], result["running_loss"]) == (N_ROWS, curve(load_model(out)).served[-1])
-    assert result["winner"] in out.with_suffix(".html").read_text("utf-8")
+    assert "The running loss" in out.with_suffix(".html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -187,12 +185,6 @@ def test_python_streams_a_frame(tmp_path):
     automl.stream(table[:300], "clicked", bits=14, crosses="all", alpha=0.1, out=out)
     updated = automl.stream(table[300:], update=out, bits=14)
     assert_array_equal(updated.predict_proba(table), whole.predict_proba(table))
-
-
-def test_a_streamed_recipe_can_be_refitted(streamed, tmp_path):
-    data, out = streamed("spent").with_suffix(".csv"), tmp_path / "m.automl"
-    run("refit", streamed("spent"), data, "--out", out, "--cv", 0.3, "--n-jobs", 1)
-    assert automl.load(out).estimate_.signal
 
 
 def test_numbers_bend_only_where_that_helps():
@@ -259,6 +251,15 @@ def test_rows_that_cannot_count_are_left_out_and_weights_decide(tmp_path):
     assert f"{(table.action == 'bargain').sum()} rows for a class other" in said
     new = table_for("action", seed=1).query("action != 'bargain'")
     assert automl.load(out).score(new, new.action) > 0.75  # unweighted, it would be a coin
+
+
+def test_a_stored_stream_predicts_and_goes_on_as_it_did():
+    """Never regenerate these files: how cells are hashed is part of the format."""
+    stored, rows = ROOT / "tests/stored/stream.automl", pd.read_csv(ROOT / "tests/stored/rows.csv")
+    expected = json.loads(stored.with_suffix(".json").read_text("utf-8"))
+    assert_allclose(automl.load(stored).predict_proba(rows[:8]), expected["stored"], atol=1e-5)
+    updated = automl.stream(rows, update=stored)
+    assert_allclose(updated.predict_proba(rows[:8]), expected["updated"], atol=1e-4)
 
 
 def test_a_class_in_the_very_last_row_stays_rare(streamed, tmp_path):

@@ -93,13 +93,15 @@ class Ftrl:
     @classmethod
     def resume(cls, state: FtrlState) -> "Ftrl":
         ftrl = cls(state.settings, state.size, state.n_classes)
-        ftrl.table[state.slots] = state.content
+        for slots, content in zip(_in_pieces(state.slots), state.content, strict=True):
+            ftrl.table[slots] = content
         ftrl.origin, ftrl.sums, ftrl.losses = state.origin, state.sums, state.losses
         return ftrl
 
     def state(self) -> FtrlState:
         slots = np.flatnonzero(self.table.reshape(len(self.table), -1).any(axis=1))
-        table = len(self.table), slots.astype(np.uint32), self.table[slots]
+        content = tuple(self.table[piece] for piece in _in_pieces(slots))
+        table = len(self.table), slots.astype(np.uint32), content
         return FtrlState(self.settings, *table, self.n_classes, self.origin, self.sums, self.losses)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -191,6 +193,10 @@ class Ftrl:
     def _follow(self, features: Features, priors: Array, y: Array, weights: Array) -> Array:
         shape = self.table, self.settings, self.shifts, self.n_classes
         return follow(*shape, features, priors, y, weights)
+
+
+def _in_pieces(slots: Array) -> list[Array]:
+    return np.split(slots, range(2**16, len(slots), 2**16))
 
 
 def _running(start: Array, terms: Array) -> Array:

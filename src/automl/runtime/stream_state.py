@@ -51,7 +51,7 @@ class FtrlState:
     settings: Array  # rows of alpha, beta, l1, l2, and how many of the last slots are ignored
     size: int
     slots: Array  # those that a row has touched
-    content: Array  # of those slots
+    content: tuple[Array, ...]  # of those slots, in pieces, since saving makes copies of each
     n_classes: int  # 0 for regression
     origin: float  # the first target
     sums: Array  # over the targets

@@ -42,7 +42,7 @@ def _fit(job: Job) -> Any:
     from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
 
     params = dict(job.params)
-    hashing = _hashing(job, params.pop("crosses", False))  # a streamed model's recipe lacks it
+    hashing = _hashing(job, params.pop("crosses"))
     kind = FTRLRegressor if job.is_regression else FTRLClassifier
     # Rows that are in order of time stay so, which makes the latest count the most.
     is_timed = job.encoded.fold.dataset.times is not None
