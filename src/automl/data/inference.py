@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from automl.core.errors import DataError, listing
 from automl.core.options import Options
@@ -28,7 +27,7 @@ from automl.data.dates import monthly_order, read_date, shown_order
 from automl.data.levels import find_levels
 from automl.data.numbers import (
     Written,
-    cast_text,
+    cast_numbers,
     decipher,
     frame_mark,
     has_leading_zeros,
@@ -159,9 +158,9 @@ class Reader:
         text = arrow_text(cells)
         if text is None or self._table_mark != "." or cells.name in self.missing:
             return None
-        if (numbers := cast_text(text, pa.float64())) is None:
+        if (numbers := cast_numbers(text)) is None:
             return None
-        return Reading.of(self._column(cells, "number"), numbers.to_numpy(zero_copy_only=False))
+        return Reading.of(self._column(cells, "number"), numbers)
 
     def _numbers(self, cells: pd.Series) -> Reading:
         sample = [cell.strip() for cell in spread(cells) if isinstance(cell, str)]

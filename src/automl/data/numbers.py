@@ -171,8 +171,35 @@ def _cast(text: Any, to: Any) -> Any:
         return None
 
 
+def cast_numbers(text: Any) -> Array | None:
+    """Arrow strings as numbers, if each is written as programs write them."""
+    # The widest tables are mostly flags and ratings, which need no parsing.
+    if (characters := _lone_characters(text)) is not None:
+        digits = characters - ord("0")
+        if digits.max() <= 9:
+            return digits.astype(np.float64)
+    numbers = cast_text(text, pa.float64())
+    return None if numbers is None else numbers.to_numpy(zero_copy_only=False)
+
+
+def _lone_characters(text: Any) -> Array | None:
+    """Each cell's one byte, if no cell has more or fewer."""
+    if text.null_count or text.type != pa.large_string() or not len(text):
+        return None
+    runs = []
+    for chunk in filter(len, getattr(text, "chunks", [text])):
+        _, offsets, content = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        if ends[-1] - ends[0] != len(chunk) or (ends[1:] == ends[:-1]).any():
+            return None
+        runs.append(np.frombuffer(content, np.uint8, len(chunk), ends[0]))
+    return np.concatenate(runs)
+
+
 def has_leading_zeros(text: Any, whole_numbers: Array) -> bool:
     """Whether any of these cells, which were read as `whole_numbers`, is written like 007."""
+    if _lone_characters(text) is not None:
+        return False
     n_zeros = np.count_nonzero(whole_numbers == 0)
     return bool((pc.sum(pc.starts_with(text, "0")).as_py() or 0) > n_zeros)
 
@@ -185,8 +212,8 @@ def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | N
         return read_plain_numbers(cells.dt.total_seconds(), decimal)
     if (text := arrow_text(cells)) is None:
         return np.full(len(cells), np.nan), np.arange(len(cells))
-    if decimal != "," and (numbers := cast_text(text, pa.float64())) is not None:
-        return numbers.to_numpy(zero_copy_only=False), None
+    if decimal != "," and (numbers := cast_numbers(text)) is not None:
+        return numbers, None
     is_plain = pc.match_substring_regex(text, _PLAIN[decimal or "."])
     plain = pc.if_else(is_plain, text, None)
     plain = pc.replace_substring(plain, ",", ".") if decimal == "," else plain
