@@ -24,7 +24,7 @@ from automl.runtime.view import Block, View
 
 FAMILIES = {
     "lightgbm": {"prep.arithmetic": 20, "prep.crosses": 10, "num_leaves": 16, "rounds": 40},
-    "extra_trees": {"n_estimators": 24, "max_features": 0.5},
+    "extra_trees": {"n_estimators": 8, "max_features": 0.5},
     "mlp": {"width": 32, "epochs": 60, "activation": "relu", "prep.numbers": "robust"},
 }
 

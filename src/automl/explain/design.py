@@ -4,30 +4,59 @@ A round is one background row for each share. A column that acts alone needs a s
 more it interacts, the more rounds it gets, and then further passes over the whole background.
 """
 
+from dataclasses import dataclass
 from itertools import permutations
 from math import factorial
 
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.explain.orders import balanced_orders
 from automl.explain.parts import Part
 from automl.explain.pilot import Pilot
 from automl.explain.walks import Walks
+from automl.runtime.words import Corpus
 
-MOST_EXACT_COLUMNS = 4
-_MOST_PASSES = 8
+_MOST_EXACT_COLUMNS = 4
+_MOST_PASSES = 16
 _GOOD_ENOUGH = 0.01  # a column's error, against the columns' mean effect
-_PASS_WORTH = 0.4  # another pass reduces only the error from effects of three columns or more
-_POWER = 0.8
-_N_BLOCKS = 2
+_PASS_WORTH = 0.7  # another pass reduces only the error from effects of three columns or more
+_POWER = 0.8  # between the best for the mean absolute error, 2/3, and for the squared error, 1
 
 
-def rounds_within(budget: float, pilot: Pilot, n_shares: int, per_pass: int) -> Array:
+@dataclass(frozen=True)
+class Design:
+    routes: list[tuple[Part, int, Walks]]  # for each share of each part
+    doubts: Array  # by column: the variance that comes of leaving background rows out
+
+    def effects(self, rows: Array, corpus: Corpus) -> Array:
+        """Rows by columns by outputs."""
+        values = np.zeros((*rows.shape, self.routes[0][0].n_outputs))
+        for part, share, walks in self.routes:
+            values += walks.effects(part.scorer(share, corpus), rows, part.n_outputs)
+        return values
+
+
+def design_for(pilot: Pilot, background: Array, budget: float, seed: int) -> Design:
+    """`budget` is the cost of explaining a row, in rows scored by the whole predictor."""
+    per_pass, random = len(background) // pilot.n_shares, np.random.default_rng(seed)
+    rounds, routes = _rounds_within(budget, pilot, per_pass), []
+    for at, part in enumerate(pilot.parts):
+        if len(part.columns) <= _MOST_EXACT_COLUMNS:
+            by_share, rounds[at] = _every_walk(part, background), per_pass
+        else:
+            by_share = _sampled_walks(part, background, rounds[at], pilot.tangles[at], random)
+        routes += [(part, share, walks) for share, walks in enumerate(by_share)]
+    variances = pilot.tangles**2 * (1 / rounds.clip(1, per_pass) - 1 / per_pass)
+    return Design(routes, variances.sum(axis=0))
+
+
+def _rounds_within(budget: float, pilot: Pilot, per_pass: int) -> Array:
     """Parts by columns: the number of rounds in which each is swapped alone."""
-    costs = n_shares * pilot.swap_costs
+    costs = pilot.n_shares * pilot.swap_costs
     is_read = costs > 0
     tangles = pilot.tangles / (pilot.strengths.mean() or 1)
-    enough = np.square(tangles / _GOOD_ENOUGH) / n_shares
+    enough = np.square(tangles / _GOOD_ENOUGH) / pilot.n_shares
     needs = (tangles / np.sqrt(np.where(is_read, costs, 1))) ** _POWER
 
     def rounds_at(scale: float) -> Array:
@@ -44,23 +73,25 @@ def rounds_within(budget: float, pilot: Pilot, n_shares: int, per_pass: int) -> 
     return rounds_at(np.exp(low))
 
 
-def every_walk(part: Part, background: Array) -> list[Walks]:
+def _every_walk(part: Part, background: Array) -> list[Walks]:
     """By share: all the orders from all the rows, which gives the exact values."""
-    n_orders = factorial(len(part.columns))
     orders = np.tile(list(permutations(part.columns)), (len(background), 1))
-    starts = np.repeat(background, n_orders, axis=0)
+    starts = np.repeat(background, factorial(len(part.columns)), axis=0)
     weights = np.full(starts.shape, 1 / (len(starts) * len(part.shares)))
     return [Walks(starts, orders, weights)] * len(part.shares)
 
 
-def sampled_walks(part: Part, background: Array, rounds: Array, seed: int) -> list[Walks]:
-    """By share: random orders and their reverses, which split an effect of two columns exactly."""
-    n_shares, random = len(part.shares), np.random.default_rng(seed)
-    round_, place = np.divmod(np.arange(rounds.max() * n_shares), n_shares)
-    pass_, row = np.divmod(np.arange(len(round_)), len(background))
-    weights = (round_[:, None] < rounds) / (2 * n_shares * rounds.clip(1))
-    orders = part.columns[_orders(weights[:, part.columns] > 0, random)]
-    shares = (place + pass_) % n_shares  # a row meets another fold model on each pass
+def _sampled_walks(
+    part: Part, background: Array, rounds: Array, tangles: Array, random: np.random.Generator
+) -> list[Walks]:
+    """By share: some orders and their reverses, which split an effect of two columns exactly."""
+    n_shares = len(part.shares)
+    numbers = np.arange(rounds.max() * n_shares)
+    pass_, row = np.divmod(numbers, len(background))
+    weights = (numbers[:, None] // n_shares < rounds) / (2 * n_shares * rounds.clip(1))
+    is_alone = weights[:, part.columns] > 0
+    orders = part.columns[balanced_orders(is_alone, row, tangles[part.columns], random)]
+    shares = (numbers + pass_) % n_shares  # a row meets another fold model on each pass
     return [
         Walks(
             np.tile(background[row[own]], (2, 1)),
@@ -69,12 +100,3 @@ def sampled_walks(part: Part, background: Array, rounds: Array, seed: int) -> li
         )
         for own in (shares == share for share in range(n_shares))
     ]
-
-
-def _orders(is_alone: Array, random: np.random.Generator) -> Array:
-    """The columns that are not swapped alone go together, in a few blocks."""
-    n_walks, n_columns = is_alone.shape
-    times = random.random((n_walks, n_columns + _N_BLOCKS))
-    blocks = n_columns + random.integers(_N_BLOCKS, size=is_alone.shape)
-    slots = np.where(is_alone, np.arange(n_columns), blocks)
-    return np.argsort(np.take_along_axis(times, slots, axis=1), axis=1, kind="stable")

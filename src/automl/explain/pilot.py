@@ -23,10 +23,11 @@ class Effort:
     n_background: int
     per_row: int
     pilot: int
+    most_checked_columns: int  # up to this many, a rough model is given more than `per_row`
 
 
-FULL = Effort(n_background=32, per_row=600, pilot=25_000)
-QUICK = Effort(n_background=12, per_row=150, pilot=3_000)
+FULL = Effort(n_background=32, per_row=600, pilot=25_000, most_checked_columns=12)
+QUICK = Effort(n_background=12, per_row=150, pilot=3_000, most_checked_columns=0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Pilot:
     effects: Array  # rounds by rows by columns by outputs, centred over the rows
     tangles: Array  # parts by columns: how far a swap's effect depends on the other columns
     swap_costs: Array  # parts by columns: of one swap there and back, for one share
+
+    @property
+    def n_shares(self) -> int:
+        return len(self.parts[0].shares)
 
     @property
     def strengths(self) -> Array:
