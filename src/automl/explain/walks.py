@@ -13,6 +13,7 @@ from automl.core.arrays import Array, Matrix
 
 _CELLS_AT_ONCE = 2**21
 _SCORED_AT_ONCE = 2048
+_MIXED_CELLS_AT_ONCE = 2**19
 _MOST_ROWS_AT_ONCE = 128
 
 
@@ -47,7 +48,7 @@ class Walks:
         examples = np.empty(len(distinct), np.intp)
         examples[codes] = np.arange(len(codes))
         row, stop = np.divmod(examples, len(walk))
-        size = int(np.clip(_CELLS_AT_ONCE // rows.shape[1], 1, _SCORED_AT_ONCE))
+        size = int(np.clip(_MIXED_CELLS_AT_ONCE // rows.shape[1], 1, _SCORED_AT_ONCE))
         batches = (slice(first, first + size) for first in range(0, len(row), size))
         scores = [
             score(_mixes(rows, self.starts, self._turns, row[b], walk[stop[b]], n_swapped[stop[b]]))
