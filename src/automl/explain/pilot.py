@@ -23,11 +23,11 @@ class Effort:
     n_background: int
     per_row: int
     pilot: int
-    most_checked_columns: int  # up to this many, a rough model is given more than `per_row`
+    most_checked_columns: int = 0  # up to this many, a rough model is given more than `per_row`
 
 
 FULL = Effort(n_background=32, per_row=600, pilot=25_000, most_checked_columns=12)
-QUICK = Effort(n_background=12, per_row=150, pilot=3_000, most_checked_columns=0)
+QUICK = Effort(n_background=12, per_row=150, pilot=3_000)
 
 
 @dataclass(frozen=True)
