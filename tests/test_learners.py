@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from automl.learners.booster import Booster, find_bins
+from automl.learners.booster import Booster
 from automl.learners.curve_layer import CurveLayer
+from automl.learners.cuts import bins_of, even_cuts
 from automl.learners.losses import row_losses, slopes_and_bends
 from automl.learners.network import Perceptron
 from automl.runtime.curves import with_curves
@@ -28,7 +29,7 @@ def boosted(x, targets, rounds, **settings):
 @pytest.mark.parametrize("most_edges", [1, 7, 254])
 def test_bins_count_the_edges_below_a_cell(most_edges):
     x = np.column_stack([cells(2000, 2, 0.1) * np.float32([1, 1e3]), np.ones(2000, np.float32)])
-    bins = find_bins(x, most_edges)
+    bins = bins_of(dict(enumerate(even_cuts(x, most_edges))))
     for found, column, edges in zip(
         bins(x), x.T, np.split(bins.edges, bins.starts[1:-1]), strict=True
     ):

@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 from race.tables import Table
 
@@ -114,4 +115,4 @@ def record(table: Table, seconds: float, work: Path) -> None:
             book.results[key] = earlier[key]
         elif not trial.recipe.most_rows:
             book.results[key] = run(trial)
-    path.write_bytes(pickle.dumps(book))
+    path.write_bytes(cloudpickle.dumps(book))

@@ -10,29 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.learners.cuts import bins_of, even_cuts
 from automl.learners.losses import Loss, first_scores, slopes_and_bends
 from automl.learners.tree_growth import add_by_leaf, draw_rows, grow_tree, sum_by_leaf
-from automl.runtime.binned import MOST_EDGES, MOST_LEAVES, BinnedTrees, Bins, find_leaves
+from automl.runtime.binned import MOST_EDGES, MOST_LEAVES, BinnedTrees, find_leaves
 
-_MOST_SORTED = 30_000
 _LARGEST_STEP = 3.0  # in log-odds, before the learning rate: a rare class's leaves can run away
 _SWEPT_AT_ONCE = 16_384
-
-
-def find_bins(x: Array, most_edges: int) -> Bins:
-    """About equally full. A value that many rows share does not use up the bins of the others."""
-    edges = []
-    for cells in np.sort(x[:: 1 + len(x) // _MOST_SORTED].T, axis=1):
-        lasts = np.flatnonzero(cells[1:] > cells[:-1])
-        if len(lasts) > most_edges:
-            ranks = np.diff(lasts, prepend=-1).clip(max=len(cells) // most_edges).cumsum()
-            wanted = np.arange(1, most_edges + 1) * (ranks[-1] / (most_edges + 0.5))
-            lasts = lasts[np.unique(np.searchsorted(ranks, wanted))]
-        low, high = cells[lasts], cells[lasts + 1]
-        middle = low / 2 + high / 2
-        edges.append(np.where(middle < high, middle, low))
-    starts = np.cumsum([0, *map(len, edges)])
-    return Bins(np.arange(len(edges), dtype=np.uint32), starts, np.concatenate(edges))
 
 
 @dataclass(kw_only=True)
@@ -53,7 +37,7 @@ class Booster:
     ) -> Iterator[Array]:
         """Add a tree at each step, and yield the scores of the `watched` rows."""
         random, (n_rows, n_outputs) = np.random.default_rng(self.seed), targets.shape
-        self._bins = find_bins(x, min(MOST_EDGES, self.bins - 1))
+        self._bins = bins_of(dict(enumerate(even_cuts(x, min(MOST_EDGES, self.bins - 1)))))
         bins = np.hstack([self._bins(part) for part in (x, watched) if part is not None])
         widths = np.diff(self._bins.starts) + 2
         widths[bins[:, :n_rows].min(axis=1) == 0] *= -1
@@ -84,7 +68,7 @@ class Booster:
             columns = np.sort(random.permutation(useful)[:n_columns])
             features, gains = np.empty(most_leaves, np.uint32), np.empty(most_leaves)
             splits = np.empty((3, most_leaves), np.uint8)
-            limits = (float(self.leaf_rows), self.ridge * per_bend, self.random_cuts, seeds[1])
+            limits = (float(self.leaf_rows), float(self.ridge * per_bend), self.random_cuts, seeds[1])
             room = (spare_rows, tallies, features, splits, gains)
             count = grow_tree(bins, widths, columns, rows[:n_drawn], words, *limits, *room)
             for first in range(0, len(leaves), _SWEPT_AT_ONCE):

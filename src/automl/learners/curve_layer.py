@@ -9,25 +9,23 @@ import numpy as np
 from numba import njit
 
 from automl.core.arrays import Array
-from automl.runtime.binned import Bins, at
+from automl.learners.cuts import bins_of, even_cuts
+from automl.runtime.binned import at
 from automl.runtime.curves import Curves, places_among
 
 _MOST_INPUTS = 64
-_MOST_SORTED = 20_000
 
 
 class CurveLayer:
     def __init__(self, x: Array, n_curves: int, n_knots: int, smoothness: float) -> None:
         """`n_curves` is for all inputs together. Of many features, the widest spread get them."""
-        ordered = np.sort(x[:: 1 + len(x) // _MOST_SORTED].T, axis=1)
-        ranks = np.linspace(0, ordered.shape[1] - 1, n_knots).astype(int)
-        knots = [np.unique(cells[ranks]) for cells in ordered]
-        spreads = ordered.std(axis=1) * [len(own) > 2 for own in knots]
+        cuts = even_cuts(x, n_knots - 2) if n_curves else []
+        spreads = np.array([x[:, i].std() * (len(c) > 1) for i, c in enumerate(cuts)])
         inputs = np.argsort(-spreads, kind="stable")[: min(_MOST_INPUTS, n_curves // 2)]
-        inputs = np.sort(inputs[spreads[inputs] > 0]).astype(np.uint32)
-        sizes = np.array([len(knots[i]) for i in inputs], int)
-        edges = np.concatenate([np.empty(0, np.float32), *(knots[i] for i in inputs)])
-        self._knots = Bins(inputs, np.append(0, sizes.cumsum()), edges)
+        inputs = np.sort(inputs[spreads[inputs] > 0])
+        ends = ([x[:, i].min(), x[:, i].max()] for i in inputs)
+        self._knots = bins_of({i: np.union1d(cuts[i], own) for i, own in zip(inputs, ends, strict=True)})
+        sizes = np.diff(self._knots.starts)
         self.places = places_among(self._knots, x)
 
         n_waves = max(2, n_knots // 2)

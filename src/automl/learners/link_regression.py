@@ -34,7 +34,8 @@ def fit_weights(
 
     is_member = np.arange(len(design)) < n_members
     together = np.outer(is_member, is_member)
-    penalty = _PULL_TO_EQUAL * (np.diag(is_member) - together / n_members)
+    pull = _PULL_TO_EQUAL * (1 + min(3, 2000 / len(y)))  # few rows have also chosen the members
+    penalty = pull * (np.diag(is_member) - together / n_members)
     penalty += _PULL_TO_SUM_OF_ONE * together + 1e-3 * np.diag(~is_member)
     penalty += (prior is None) * 1e4 * len(y) * together
     start = is_member / n_members

@@ -228,7 +228,7 @@ def grow_tree(
         column, shift = at(owners[run] // 2), owners[run] % 2
         if widths[column] > 0:  # training saw no missing values, so they go with the majority
             tally = sums[slots[leaf]]
-            shift = np.int64(tally[0, best_places[leaf]] < tally[0, runs[1] - 1] // 2)
+            shift = int(tally[0, best_places[leaf]] < tally[0, runs[1] - 1] // 2)
         cut = best_places[leaf] - runs[run] - shift
         features[n_splits], gains[n_splits] = column, best_gains[leaf]
         splits[0, n_splits], splits[1, n_splits], splits[2, n_splits] = leaf, cut, shift

@@ -47,6 +47,8 @@ def _fit(job: Job) -> Stages:
         Booster(loss=job.loss, seed=job.seed, **library_settings(job)),
         Patience(job),
     )
+    if job.rounds:  # a refit has more rows than validation had, and they bear more rounds
+        patience.limit += job.rounds // 10
     watched = None if job.valid is None else job.valid.x
     rounds = 0
     for scores in booster.train(job.train.x, job.targets, job.train.weights, watched):
@@ -63,6 +65,7 @@ def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
     )
     tried = (work.width + generated) * params["column_share"] / _USUAL_SHARE
     seconds = quick_round_seconds(work, int(tried) - work.width, params["leaves"])
+    slowness *= max(1, work.traits.n_outputs / 6) ** 0.7  # a tree attends to a few classes at a time
     return params | {"learning_rate": round(min(0.3, slowness * rate_for(work, 1.6 * seconds)), 3)}
 
 

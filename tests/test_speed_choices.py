@@ -1,0 +1,152 @@
+"""What makes a fit and its predictions quick. Nothing here is timed: prices are given."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from synthetic import houses, quick
+
+import automl
+from automl.core.options import Options
+from automl.data.traits import Traits
+from automl.ensemble import prices
+from automl.families.catalogue import all_families
+from automl.families.family import Workload
+from automl.features import views
+from automl.search.menu import Entry
+from automl.search.portfolio import group_of, learnt_order
+from automl.search.sizing import Sizing
+
+BLEND = quick("quick_boosting", "kernel_ridge", trials=3, cv=3)
+
+
+def families_in(model):
+    return {member.family for member in model.model_.predictor.members}
+
+
+def topics_of(model):
+    return [finding.topic for finding in model.model_.record.findings]
+
+
+def price_kernels_at(monkeypatch, price):
+    def price_of(model, rows, corpus):
+        return price if "Kernel" in repr(model.form) else prices.Price(one_row_seconds=0.001)
+
+    monkeypatch.setattr(prices, "price_of", price_of)
+
+
+def test_members_are_refitted_on_all_rows_and_share_their_views():
+    model = automl.fit(houses(), "price", **quick("ridge", "ols", "quick_boosting", trials=6))
+    members = model.model_.predictor.members
+    assert len(members) > 1
+    assert [len(member.models) for member in members] == [1] * len(members)
+
+
+def test_a_member_must_earn_its_prediction_time(monkeypatch):
+    assert families_in(automl.fit(houses(), "price", **BLEND)) == {"quick_boosting", "kernel_ridge"}
+    price_kernels_at(monkeypatch, prices.Price(seconds_per_row=0.1))
+    assert families_in(automl.fit(houses(), "price", **BLEND)) == {"quick_boosting"}
+
+
+@pytest.mark.parametrize("ensemble", [True, False])
+def test_max_latency_leaves_out_what_is_too_slow(monkeypatch, ensemble):
+    price_kernels_at(monkeypatch, prices.Price(one_row_seconds=1.0))
+    model = automl.fit(houses(), "price", max_latency_ms=500, ensemble=ensemble, **BLEND)
+    assert families_in(model) == {"quick_boosting"}
+    assert "latency" not in topics_of(model)
+
+
+def test_a_latency_that_nothing_meets_gives_the_quickest_model_and_says_so():
+    model = automl.fit(houses(), "price", max_latency_ms=1e-6, **BLEND)
+    assert len(model.model_.predictor.members) == 1
+    assert "latency" in topics_of(model)
+
+
+def test_nearby_targets_map_what_trees_cannot_and_do_not_leak():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(0, 1, (3000, 4)), columns=["east", "north", "a", "b"])
+    table["y"] = np.sin(25 * (table.east + table.north)) * np.sin(25 * (table.east - table.north))
+
+    def estimate(rows, nearby):
+        space = {"quick_boosting": {"prep.nearby": nearby, "rounds": 100, "learning_rate": 0.1}}
+        model = automl.fit(rows[:2500], "y", spaces=space, **quick("quick_boosting"))
+        error = np.sqrt(np.mean((model.predict(rows[2500:]) - rows.y[2500:]) ** 2))
+        assert error < 1.1 * model.estimate_.value
+        return error
+
+    assert estimate(table, True) < 0.7 * estimate(table, False)
+
+
+def test_a_huge_table_is_searched_on_a_sample_and_the_winner_sees_more(monkeypatch):
+    def workload(self, n_folds, rows):
+        return Workload(self.traits, 100, 1, is_sample=True)
+
+    monkeypatch.setattr(Sizing, "workload", workload)
+    model = automl.fit(houses(), "price", **quick("kernel_ridge"))
+    assert "trained on 100 rows" in model.leaderboard_.note[0]
+    machine = model.model_.predictor.members[0].models[0].form.steps[0]
+    assert len(machine.kernel.support) == len(houses())
+
+
+def test_sizing_moves_from_many_folds_to_one_and_then_to_a_sample():
+    def sized(n_rows):
+        return Sizing(Traits(task="regression", n_rows=n_rows, n_numbers=30), 60, 2, 8)
+
+    assert sized(1000).n_affordable >= 10 and sized(1000).plans_refit
+    assert sized(300_000).n_affordable == 1 and not sized(300_000).plans_refit
+    assert sized(5_000_000).workload(1, 4_950_000).rows < 500_000
+
+
+def test_a_large_fold_is_encoded_from_a_sample_without_its_own_targets(monkeypatch):
+    from automl.features.fold import Fold
+    from automl.features.spec import TREES
+    from automl.runtime.words import Corpus
+    from automl.training.plan import Inputs, make_plan
+
+    monkeypatch.setattr(views, "_FEWEST_FITTED_ROWS", 1500)
+    monkeypatch.setattr(views, "_MOST_FITTED_CELLS", 0)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"shop": [f"s{i}" for i in random.integers(500, size=4000)]})
+    y = pd.Series(random.normal(size=4000), name="y")
+    problem = make_plan(Inputs(frame, y), Options(keep=["shop"])).problem
+    fold = Fold(problem.dataset, problem.link, Corpus(()), np.arange(4000), seed=0)
+    means = views.encode(TREES, fold).x[:, 0]
+    assert means.std() > 0 and abs(np.corrcoef(means, y)[0, 1]) < 0.07
+
+
+@pytest.mark.parametrize("n_rows", [1000, 50_000])
+def test_the_learnt_portfolio_names_recipes_that_exist(n_rows):
+    keys = {"quick_boosting/log", "quick_boosting/poisson", "quick_boosting/tweedie", "mlp/log"}
+    for rows in (n_rows, 4000):
+        traits = Traits(task="binary", n_rows=rows, n_classes=2, n_numbers=9)
+        work = Workload(traits, rows, 1)
+        for family in all_families().values():
+            entry = Entry(family, work, False, {}, [], {})
+            keys |= {entry.key_of(start) for start in family.starts(work)}
+    order = learnt_order(group_of(replace(traits, n_rows=n_rows)))
+    assert len(order) > 5 and set(order) <= keys
+
+
+FORKING = """
+import numpy as np, psutil, automl
+from sklearn.ensemble import HistGradientBoostingRegressor
+from automl.search import workers
+
+x = np.random.default_rng(0).normal(size=(2000, 5))
+HistGradientBoostingRegressor(max_iter=5).fit(x, x[:, 0])  # starts OpenMP's threads
+assert workers.can_fork()
+families = ["lightgbm", "hist_gradient_boosting", "xgboost"]
+model = automl.AutoMLRegressor(models=families, max_trials=3, cv=0.3, n_jobs=2, time_budget=100)
+assert (model.fit(x[:300], x[:300, 0]).leaderboard_.status == "done").sum() == 3
+assert not workers._spare[psutil.Process().pid]
+import lightgbm
+assert not workers.can_fork()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_forked_workers_survive_a_parent_that_has_used_openmp():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=120)
