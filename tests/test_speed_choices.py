@@ -68,7 +68,7 @@ def test_a_latency_that_nothing_meets_gives_the_quickest_model_and_says_so():
 def test_nearby_targets_map_what_trees_cannot_and_do_not_leak():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.uniform(0, 1, (3000, 4)), columns=["east", "north", "a", "b"])
-    table["y"] = np.sin(25 * (table.east + table.north)) * np.sin(25 * (table.east - table.north))
+    table["y"] = np.sin(25 * table.east) * np.sin(25 * table.north)
 
     def estimate(rows, nearby):
         space = {"quick_boosting": {"prep.nearby": nearby, "rounds": 100, "learning_rate": 0.1}}
@@ -131,7 +131,7 @@ def test_the_learnt_portfolio_names_recipes_that_exist(n_rows):
 
 
 FORKING = """
-import numpy as np, psutil, automl
+import contextlib, io, numpy as np, psutil, automl
 from sklearn.ensemble import HistGradientBoostingRegressor
 from automl.search import workers
 
@@ -140,7 +140,9 @@ HistGradientBoostingRegressor(max_iter=5).fit(x, x[:, 0])  # starts OpenMP's thr
 assert workers.can_fork()
 families = ["lightgbm", "hist_gradient_boosting", "xgboost"]
 model = automl.AutoMLRegressor(models=families, max_trials=3, cv=0.3, n_jobs=2, time_budget=100)
-assert (model.fit(x[:300], x[:300, 0]).leaderboard_.status == "done").sum() == 3
+with contextlib.redirect_stderr(io.StringIO()):  # as in a notebook, it has no descriptor
+    model.fit(x[:300], x[:300, 0])
+assert (model.leaderboard_.status == "done").sum() == 3
 assert not workers._spare[psutil.Process().pid]
 import lightgbm
 assert not workers.can_fork()

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from lab.replay import Replay
 
 from automl.search.portfolio import group_of
-from lab.replay import Replay
 
 _GAINS = (-0.005, 0.15)  # the range that one table may claim; a larger loss is mostly chance
 _OTHER_GROUPS = 0.3  # the weight of their tables

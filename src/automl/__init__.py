@@ -1,14 +1,11 @@
 """Turn a table into a tuned, explained model."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from automl.core.streams import CHECKPOINT_SECONDS
-
 if TYPE_CHECKING:
     from automl.core.errors import AutoMLError
-    from automl.estimators import AutoMLClassifier, AutoMLRegressor, fit, load
+    from automl.estimators import AutoMLClassifier, AutoMLRegressor, fit, load, stream
     from automl.families.custom import custom_family
     from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
 
@@ -30,27 +27,6 @@ _HOMES = {
     "FTRLClassifier": "automl.learners.ftrl_estimators",
     "FTRLRegressor": "automl.learners.ftrl_estimators",
 }
-
-
-def stream(
-    data: Any,
-    target: str | None = None,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    update: str | os.PathLike[str] | None = None,
-    resume: bool = False,
-    checkpoint: float | None = CHECKPOINT_SECONDS,
-    **options: Any,
-) -> "AutoMLClassifier | AutoMLRegressor":
-    """Learn from a file of any size, or a frame, in one pass. docs/streams.md lists the options."""
-    from automl.estimators import _estimator_for
-    from automl.training.streaming.run import learn_stream
-
-    arguments = {"target": target} | options
-    model = learn_stream(
-        data, arguments, out=out, update=update, resume=resume, checkpoint=checkpoint
-    )
-    return _estimator_for(model, model.record.options)
 
 
 def __getattr__(name: str) -> Any:

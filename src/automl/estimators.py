@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError
 from automl.core.options import Options, check_names
+from automl.core.streams import CHECKPOINT_SECONDS
 from automl.data.files import read_table
 from automl.data.frames import as_frame, as_series
 from automl.explain.explanation import shap_explanation
@@ -37,7 +38,7 @@ Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class _Session:
+class _Unsaved:
     """What a fit in this process leaves beside the model. It is never saved or pickled."""
 
     read: Callable[[], Inputs]
@@ -47,7 +48,7 @@ class _Session:
 class _AutoML(Options, BaseEstimator):
     _task: ClassVar[Literal["classification", "regression"]]
     model_: Model
-    _session: _Session | None = None
+    _unsaved: _Unsaved | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
@@ -102,19 +103,19 @@ class _AutoML(Options, BaseEstimator):
 
     def using(self, names: str | Sequence[str]) -> Self:
         """A new model: that leaderboard row, or a blend of those, trained on the same rows."""
-        model, session = self._fitted, self._session
-        if session is None:
+        model, unsaved = self._fitted, self._unsaved
+        if unsaved is None:
             raise OptionError(
                 f"A stored model does not hold its training rows: call refit(data, use={names!r})."
             )
         options = self.get_params(deep=False)
-        trained = refit(model, session.read, options, {}, _as_names(names))
+        trained = refit(model, unsaved.read, options, {}, _as_names(names))
         trained = replace(trained, model=with_leaderboard_of(model.record, trained.model))
         has_names = hasattr(self, "feature_names_in_")
-        return type(self)(**options)._keep(trained, session.read, has_names)
+        return type(self)(**options)._keep(trained, unsaved.read, has_names)
 
     def _keep(self, trained: Trained, read: Callable[[], Inputs], has_names: bool = True) -> Self:
-        self._session = _Session(read, trained.out_of_fold)
+        self._unsaved = _Unsaved(read, trained.out_of_fold)
         return self._adopt(trained.model, has_names)
 
     def _adopt(self, model: Model, has_names: bool = True) -> Self:
@@ -162,7 +163,7 @@ class _AutoML(Options, BaseEstimator):
     @property
     def out_of_fold_(self) -> pd.DataFrame:
         """Each validated row's fold and prediction, by its position in the training data."""
-        made = self._session.out_of_fold if self._session else self._fitted.record.holdout
+        made = self._unsaved.out_of_fold if self._unsaved else self._fitted.record.holdout
         return out_of_fold_table(self._fitted, made)
 
     def _frame(self, X: Any) -> pd.DataFrame:
@@ -215,7 +216,7 @@ class _AutoML(Options, BaseEstimator):
         return shap_explanation(self._fitted, self._frame(X))
 
     def report(self, path: Path) -> None:
-        from automl.report.page import write_report  # matplotlib is slow to import
+        from automl.report.page import write_report
 
         write_report(self._fitted, path)
 
@@ -239,7 +240,7 @@ class _AutoML(Options, BaseEstimator):
         return partial(compact_html, self.model_)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: held for name, held in super().__getstate__().items() if name != "_session"}
+        return {name: held for name, held in super().__getstate__().items() if name != "_unsaved"}
 
     def save(self, path: Path, *, allow_pickle: bool = False) -> None:
         """`allow_pickle` is needed only if the model holds an estimator of your own."""
@@ -337,6 +338,26 @@ def fit(
     read = partial(inputs_from, _snapshot(data), target, task, sample_weight, groups, times, test)
     trained = train(read, Options(**options))
     return _estimator_for(trained.model, options)._keep(trained, read)
+
+
+def stream(
+    data: Any,
+    target: str | None = None,
+    *,
+    out: Path | None = None,
+    update: Path | None = None,
+    resume: bool = False,
+    checkpoint: float | None = CHECKPOINT_SECONDS,
+    **options: Any,
+) -> AutoMLClassifier | AutoMLRegressor:
+    """Learn from a file of any size, or a frame, in one pass. docs/streams.md lists the options."""
+    from automl.training.streaming.run import learn_stream
+
+    arguments = {"target": target} | options
+    model = learn_stream(
+        data, arguments, out=out, update=update, resume=resume, checkpoint=checkpoint
+    )
+    return _estimator_for(model, model.record.options)
 
 
 def load(path: Path, *, allow_pickle: bool = False) -> AutoMLClassifier | AutoMLRegressor:

@@ -12,7 +12,7 @@ from automl.cli.output import check_destination
 from automl.cli.runs import Run
 from automl.core.errors import OptionError
 from automl.core.options import Options, check_options
-from automl.search.workers import dismiss_all, hire, release, worker_count
+from automl.search.workers import dismiss_all, start_early, worker_count
 
 if TYPE_CHECKING:
     from automl.training.plan import Inputs
@@ -30,7 +30,7 @@ def fit_and_report(run: Run, as_json: bool) -> dict[str, Any]:
     files, options = _destinations(run), Options(**run.options)
     options.journal = options.journal or files["model"].with_suffix(".journal")
     check_options(options)
-    release(hire(worker_count(options.n_jobs)))  # they start while this process imports
+    start_early(worker_count(options.n_jobs))
     try:
         from automl.training.train import train
 

@@ -42,7 +42,7 @@ def prepare(
     names = [*frame.columns, *(str(cells.name) for cells in beside)]
     drop = {find_column(name, names, "drop") for name in options.drop or ()}
     keep = {find_column(name, names, "keep") for name in options.keep or ()}
-    reader = _reader(frame, names, options, keep)
+    reader = reader_for(frame, names, options, keep)
 
     rows, findings = np.arange(len(frame)), []
     if weights is not None:
@@ -103,7 +103,9 @@ def _check_shape(frame: pd.DataFrame, beside: Iterable[pd.Series]) -> None:
             )
 
 
-def _reader(frame: pd.DataFrame, names: Sequence[str], options: Options, keep: set[str]) -> Reader:
+def reader_for(
+    frame: pd.DataFrame, names: Sequence[str], options: Options, keep: set[str]
+) -> Reader:
     kinds = {find_column(n, names, "kinds"): kind for n, kind in (options.kinds or {}).items()}
     missing = {
         find_column(name, names, "missing"): tuple(map(spell, given if np.ndim(given) else [given]))

@@ -68,7 +68,12 @@ class Booster:
             columns = np.sort(random.permutation(useful)[:n_columns])
             features, gains = np.empty(most_leaves, np.uint32), np.empty(most_leaves)
             splits = np.empty((3, most_leaves), np.uint8)
-            limits = (float(self.leaf_rows), float(self.ridge * per_bend), self.random_cuts, seeds[1])
+            limits = (
+                float(self.leaf_rows),
+                float(self.ridge * per_bend),
+                self.random_cuts,
+                seeds[1],
+            )
             room = (spare_rows, tallies, features, splits, gains)
             count = grow_tree(bins, widths, columns, rows[:n_drawn], words, *limits, *room)
             for first in range(0, len(leaves), _SWEPT_AT_ONCE):

@@ -24,7 +24,9 @@ class CurveLayer:
         inputs = np.argsort(-spreads, kind="stable")[: min(_MOST_INPUTS, n_curves // 2)]
         inputs = np.sort(inputs[spreads[inputs] > 0])
         ends = ([x[:, i].min(), x[:, i].max()] for i in inputs)
-        self._knots = bins_of({i: np.union1d(cuts[i], own) for i, own in zip(inputs, ends, strict=True)})
+        self._knots = bins_of(
+            {i: np.union1d(cuts[i], own) for i, own in zip(inputs, ends, strict=True)}
+        )
         sizes = np.diff(self._knots.starts)
         self.places = places_among(self._knots, x)
 

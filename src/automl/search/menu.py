@@ -86,7 +86,8 @@ def portfolio(menu: dict[str, Entry]) -> list[tuple[Entry, Start]]:
 
     starts.sort(key=place)
     firsts = {entry.family.name: start for entry, start in reversed(starts) if entry.is_promised}
-    early, late = starts[:_PROMISED_PLACE], starts[_PROMISED_PLACE:]
+    n_early = 0 if all(entry.is_promised for entry in menu.values()) else _PROMISED_PLACE
+    early, late = starts[:n_early], starts[n_early:]
     return early + sorted(late, key=lambda pair: firsts.get(pair[0].family.name) is not pair[1])
 
 

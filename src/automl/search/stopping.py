@@ -18,7 +18,9 @@ class Stopping:
 
     def reason(self, n_trials: int, has_portfolio: bool) -> str | None:
         if self.max_trials is not None:
-            return f"it reached {self.max_trials} trials" if n_trials >= self.max_trials else None
+            return (
+                f"it reached max_trials, {self.max_trials}" if n_trials >= self.max_trials else None
+            )
         if (best := self.results.best()) is None:
             return None
         is_flawless = best.record.score == self.results.metric.perfect and not has_portfolio

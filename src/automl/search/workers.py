@@ -29,8 +29,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # loky takes a worker's cache of features for a leak, and would restart it.
 _ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
-# Their thread pools and devices, once used, do not survive a fork.
-_FORK_HAZARDS = {"lightgbm", "xgboost", "catboost", "torch", "tensorflow", "jax"}
+# Their thread pools, devices and sockets, once used, do not survive a fork.
+_FORK_HAZARDS = {"lightgbm", "xgboost", "catboost", "torch", "tensorflow", "jax", "distributed"}
 _spare: dict[int, list["Worker"]] = {}  # by process, since a fork cannot use its parent's
 _spare_lock = threading.Lock()
 
@@ -82,6 +82,7 @@ def _boot(parent_id: int, is_fork: bool) -> None:
         loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
         gc.freeze()  # or the collector would copy every page that it shares with the parent
         logging.disable()
+        sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115 (a notebook's are sockets)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C means is for the parent to say
     threading.Thread(target=_follow_parent, args=(parent_id,), daemon=True).start()
     warnings.simplefilter("ignore")
@@ -143,6 +144,12 @@ def release(workers: list[Worker]) -> None:
             worker.kill()
     with _spare_lock:
         _spare.setdefault(os.getpid(), []).extend(w for w in workers if not w.is_fork)
+
+
+def start_early(count: int) -> None:
+    """So that new interpreters import the libraries while this one does."""
+    if not can_fork():
+        release(hire(count))
 
 
 def dismiss_all() -> None:

@@ -112,10 +112,13 @@ class Chooser:
         return shares
 
     def seconds_to_assess(self) -> float:
-        """For the last choice, the estimate and whatever is worked out after them."""
+        """For the last choice, the estimate, the intervals and the diagnosis."""
         baseline, options = self.setting.baseline, self.options
         seconds = 0.1 + 1.5e-7 * min(baseline.size, 150_000) * (10 + len(self.results.models))
         seconds += 1e-6 * baseline.size + 3e-8 * self.setting.folds.judge.problem.y.size
+        seconds += min(0.2, 2e-5 * len(baseline)) * (
+            self.setting.sizing.traits.task == "regression"
+        )
         if options.diagnose and (best := self.results.best()):
             seconds += 1 + 8 * best.record.seconds / len(best.record.fold_scores)
         return seconds

@@ -1,6 +1,7 @@
 """What can be known before any training: the data as read, and the candidates."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,9 +16,10 @@ from automl.core.tasks import Task
 from automl.data.dataset import Dataset
 from automl.data.frames import find_column
 from automl.data.inference import Reader
-from automl.data.preparation import _reader, prepare
+from automl.data.preparation import prepare, reader_for
 from automl.data.roles import read_weights
 from automl.data.traits import traits_of
+from automl.ensemble.prices import quickest_of
 from automl.ensemble.threshold import at_costs
 from automl.runtime.record import Selection
 from automl.search.problem import Problem, problem_for
@@ -49,6 +51,7 @@ class Plan:
     rows: Array  # the position of each of the dataset's rows among those given
     guarded: tuple[Guarded, ...]  # the protected columns
     test: HeldOut | None
+    reading_seconds: float  # to read one row of the frame, if max_latency_ms makes that matter
 
 
 def make_plan(inputs: Inputs, options: Options) -> Plan:
@@ -75,11 +78,14 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
     selection = select(traits_of(dataset), options, weighted=dataset.weights is not None)
     given = {"sample_weight": inputs.weights, "groups": inputs.groups, "times": inputs.times}
     roles = {role: str(cells.name) for role, cells in given.items() if cells is not None}
-    reader = _reader(inputs.frame, list(_columns(inputs)), options, set(protected))
+    reader = reader_for(inputs.frame, list(_columns(inputs)), options, set(protected))
     rows = _rows_used(inputs, dataset, reader)
     guarded = tuple(Guarded.of(cells.iloc[rows], reader) for cells in protected.values())
     test = inputs.test and inputs.test.checked(dataset)
-    return Plan(problem, metric, selection, roles, rows, guarded, test)
+    reading = 0.0
+    if options.max_latency_ms:
+        reading = quickest_of(partial(dataset.schema.parse, inputs.frame.iloc[:1]), 5)
+    return Plan(problem, metric, selection, roles, rows, guarded, test, reading)
 
 
 def _columns(inputs: Inputs) -> dict[str, pd.Series | None]:

@@ -35,7 +35,7 @@ class Setting:
     prober: Prober
     baseline: Array  # the constant prediction's scores on the validated rows
     findings: tuple[Finding, ...]
-    reading_seconds: float = 0.0  # to read one row of the user's frame
+    reading_seconds: float  # to read one row of the user's frame
 
     @cached_property
     def work(self) -> Workload:
@@ -84,7 +84,9 @@ def set_up(
         journal.begin(header)
     folds = Folds(header.splits, prober.judge, calibrate=not options.interpretable)
     findings = (time_order,) if time_order else ()
-    return Setting(folds, header.description, sizing, prober, _baseline(folds), findings)
+    return Setting(
+        folds, header.description, sizing, prober, _baseline(folds), findings, plan.reading_seconds
+    )
 
 
 def _check_order(prober: Prober, column: str, times: Array) -> Finding | None:

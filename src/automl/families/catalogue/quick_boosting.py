@@ -65,7 +65,9 @@ def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
     )
     tried = (work.width + generated) * params["column_share"] / _USUAL_SHARE
     seconds = quick_round_seconds(work, int(tried) - work.width, params["leaves"])
-    slowness *= max(1, work.traits.n_outputs / 6) ** 0.7  # a tree attends to a few classes at a time
+    slowness *= (
+        max(1, work.traits.n_outputs / 6) ** 0.7
+    )  # a tree attends to a few classes at a time
     return params | {"learning_rate": round(min(0.3, slowness * rate_for(work, 1.6 * seconds)), 3)}
 
 
