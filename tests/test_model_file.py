@@ -9,6 +9,7 @@ from synthetic import labelled, quick
 
 import automl
 from automl.runtime import file
+from automl.runtime.archive import read_content, read_manifest, write_archive
 from automl.runtime.steps import Affine
 
 TABLE = labelled(["a", "b", "c"])
@@ -32,6 +33,16 @@ def rewrite_manifest(path, **changes):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
+
+
+def test_only_large_arrays_that_hardly_shrink_are_left_unpacked(tmp_path):
+    noise = np.random.default_rng(0).random(2**17)
+    arrays = (noise, noise[:1_000], noise.round(1))
+    write_archive(tmp_path / "zip", {}, arrays, compress=True)
+    with zipfile.ZipFile(tmp_path / "zip") as archive:
+        methods = [archive.getinfo(f"{at}.npy").compress_type for at in range(3)]
+        np.testing.assert_equal(read_content(archive, read_manifest(archive)), arrays)
+    assert methods == [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_DEFLATED]
 
 
 def test_a_loaded_model_is_the_saved_one(model, path):

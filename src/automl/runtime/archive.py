@@ -4,6 +4,7 @@ import io
 import json
 import pkgutil
 import zipfile
+import zlib
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +13,9 @@ import numpy as np
 
 import automl.runtime
 from automl.core.plain import Blob, flatten, rebuild
+
+_LARGE_BYTES, _TASTE_BYTES, _N_TASTES = 2**20, 2**13, 8
+_HARDLY_SMALLER = 0.7
 
 
 def write_archive(
@@ -27,7 +31,20 @@ def write_archive(
             else:
                 buffer = io.BytesIO()
                 np.save(buffer, blob, allow_pickle=False)
-                archive.writestr(f"{position}.npy", buffer.getvalue())
+                stored = buffer.getvalue()
+                is_packed = compress and _is_worth_packing(stored)
+                archive.writestr(
+                    f"{position}.npy", stored, None if is_packed else zipfile.ZIP_STORED
+                )
+
+
+def _is_worth_packing(content: bytes) -> bool:
+    """Learnt floats are nearly noise, on which zlib is at its slowest and saves the least."""
+    if len(content) < _LARGE_BYTES:
+        return True
+    starts = range(0, len(content), len(content) // _N_TASTES)
+    taste = b"".join(content[start : start + _TASTE_BYTES] for start in starts)
+    return len(zlib.compress(taste, 1)) < _HARDLY_SMALLER * len(taste)
 
 
 def read_manifest(archive: zipfile.ZipFile) -> Any:
