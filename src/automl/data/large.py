@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -40,9 +41,14 @@ def read_for_training(
     gathering = _Gathering(first, names if is_small else as_written, _MEMORY_SHARE * memory)
     del first
     findings: tuple[Finding, ...] = ()
-    for sheet in _emptying(head, chunks):
-        gathering.add(sheet.frame)
-        findings += sheet.findings
+    # Storing a chunk takes about as long as parsing the next, and Arrow lets both run at once.
+    with ThreadPoolExecutor(1) as storer:
+        storing = storer.submit(lambda: None)
+        for sheet in _emptying(head, chunks):
+            storing.result()
+            storing = storer.submit(gathering.add, sheet.frame)
+            findings += sheet.findings
+        storing.result()
     return Sheet(gathering.frame(), (*findings, *gathering.findings()))
 
 
