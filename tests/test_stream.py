@@ -2,6 +2,10 @@
 
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import threading
 from functools import cache
 
 import numpy as np
@@ -19,6 +23,7 @@ from automl.runtime.file import load_model
 from automl.runtime.running_loss import RunningLoss
 from automl.runtime.stream_state import state_of
 from automl.training.streaming import opening, source
+from automl.training.streaming import run as running
 from automl.training.streaming.stream import Stream
 
 N_ROWS, OPENING = 2_400, 600
@@ -187,6 +192,12 @@ def test_python_streams_a_frame(tmp_path):
     assert_array_equal(updated.predict_proba(table), whole.predict_proba(table))
 
 
+def test_a_short_stream_keeps_its_targets_even_if_told_to_drop_them(tmp_path):
+    table, out = table_for("clicked")[["price", "clicked"]], tmp_path / "m.automl"
+    automl.stream(table[:50], "clicked", bits=8, drop=["clicked"], out=out)
+    assert automl.stream(table[50:80], update=out).model_.record.n_rows == 80
+
+
 def test_numbers_bend_only_where_that_helps():
     x = np.random.default_rng(0).normal(size=(3_000, 8))
     noise = np.random.default_rng(1).normal(0, 0.3, len(x))
@@ -230,6 +241,35 @@ def test_a_stopped_run_resumes_to_the_same_model(streamed, tmp_path, monkeypatch
     assert OPENING <= load_model(out).record.n_rows < N_ROWS
     run(*words, "--resume")
     assert_same_model(out, streamed("clicked"))
+
+
+def test_a_run_that_stopped_before_any_checkpoint_resumes_from_the_top(streamed, tmp_path):
+    out = tmp_path / "m.automl"
+    learn(table_for("clicked"), out, "--target", "clicked", "--resume")
+    assert_same_model(out, streamed("clicked"))
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it needs POSIX signals")
+def test_an_interrupt_after_the_last_row_does_not_cut_the_saving_short(tmp_path, monkeypatch):
+    out, save = tmp_path / "m.automl", running.save_model
+
+    def interrupt_and_save(model, path):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        save(model, path)
+
+    monkeypatch.setattr(running, "save_model", interrupt_and_save)
+    learn(table_for("clicked")[:50], out, "--target", "clicked", code=130)
+    assert load_model(out).record.n_rows == 50
+
+
+def test_each_update_tells_of_the_rows_that_its_own_file_left_out(streamed, tmp_path):
+    out, rows = tmp_path / "m.automl", table_for("clicked", seed=1)[:40].to_csv(index=False)
+    shutil.copy(streamed("clicked"), out)
+    for count in (2, 5):
+        text = rows + ",,,,,,\n" * count
+        said = run("stream", "-", "--update", out, "--no-report", input=text).stderr
+        assert f"Left out {count} rows with no values" in said
+    assert [f.topic for f in load_model(out).record.findings].count("empty_rows") == 1
 
 
 def test_the_wait_for_a_second_class_and_the_warning_about_sorted_rows(tmp_path):
@@ -301,3 +341,9 @@ def test_a_mistake_gets_one_message_and_writes_nothing(tmp_path, flags, message)
     out = tmp_path / "m.automl"
     assert message in learn(table_for("clicked")[:50], out, *flags, code=2).stderr
     assert not out.exists()
+
+
+def test_the_command_does_not_pay_for_the_search():
+    code = "import sys, automl.cli, automl.training.streaming.run, automl.report.page"
+    code += "; sys.exit(any(name.startswith('automl.search') for name in sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

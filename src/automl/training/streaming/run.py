@@ -2,6 +2,7 @@
 
 import math
 import os
+import pathlib
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +42,9 @@ def learn_stream(
     if resume and out is None:
         raise OptionError("resume goes on from the model at out, so it needs that path.")
     checkpoints = _Checkpoints(out, checkpoint)
+    if resume and out and not pathlib.Path(out).exists():  # it stopped before any checkpoint
+        log.info("There is no %s to resume yet, so this starts from the first row.", out)
+        resume = False
     earlier = load_model(path) if (path := out if resume else update) else None
     state = state_of(earlier) if earlier else None
     request = request_for(arguments, state.request if state else None)
@@ -55,10 +59,7 @@ def learn_stream(
     known = earlier.record.findings if earlier else ()
     known += _announced(stream.findings, known)
 
-    _learn_all(stream, chunks, checkpoints)
-    model = model_of(stream, "the input ended")
-    if out:
-        save_model(model, out)
+    model = _learn_all(stream, chunks, checkpoints)
     _announced(model.record.findings, known)
     return model
 
@@ -78,6 +79,12 @@ class _Checkpoints:
             log.info("Checkpoint: %s.", standing(stream))
             self.due = time.monotonic() + self.seconds
 
+    def finish(self, stream: Stream) -> Model:
+        model = model_of(stream, "the input ended")
+        if self.out:
+            save_model(model, self.out)
+        return model
+
     def rescue(self, stream: Stream, n_before: int, reason: str) -> None:
         """Keep what this run has learnt, if anything."""
         if self.out and stream.n_rows > n_before:
@@ -86,10 +93,11 @@ class _Checkpoints:
             log.warning(text, self.out, f"{stream.place.n_rows:,}")
 
 
-def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints) -> None:
+def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints) -> Model:
     """Another thread learns each chunk while this one reads the next.
 
-    Interrupts reach only this one, so a stream is never saved halfway through a chunk.
+    Interrupts reach only this one, so a stream is never saved halfway through a chunk, and no
+    saving is cut short.
     """
 
     def learn(rows: Rows) -> None:
@@ -111,6 +119,7 @@ def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoint
             reason = "the input was bad" if isinstance(stop, AutoMLError) else "it was interrupted"
             learner.submit(checkpoints.rescue, stream, n_before, reason).result()
             raise
+        return learner.submit(checkpoints.finish, stream).result()
 
 
 def _announced(findings: tuple[Finding, ...], known: tuple[Finding, ...]) -> tuple[Finding, ...]:

@@ -79,7 +79,8 @@ class Stream:
         layout = lay_out(schema.columns, request.crosses, size, first_rows)
         if layout.n_binned:  # where the truth is straight, bins only add noise
             settings = np.vstack([settings, [*settings[len(settings) // 2, :4], layout.n_binned]])
-        dropped = (request.reading or {}).get("drop", ())
+        names, unwanted = list(opening.frame), (request.reading or {}).get("drop", ())
+        dropped = {find_column(name, names, "drop") for name in unwanted} - {target.name}
         return Stream(
             request,
             schema,
@@ -89,7 +90,7 @@ class Stream:
             encoder=OnlineEncoder.fresh(layout),
             ftrl=Ftrl(settings, size, n_classes),
             findings=dataset.findings,
-            opening=opening.packed([find_column(n, list(opening.frame), "drop") for n in dropped]),
+            opening=opening.packed(sorted(dropped)),
             unreadable=np.zeros(len(schema.columns), int),
             curve=np.empty((0, 4 + len(settings))),
             reservoir=empty_reservoir(len(schema.columns)),
@@ -131,8 +132,9 @@ class Stream:
         used, y = self._usable(rows)
         positions = self.n_rows + self.left_out.total() - (len(rows.weights) - len(used)) + used
         self.place = rows.chunk.place
-        topics = {finding.topic for finding in self.findings}
-        self.findings += tuple(f for f in rows.chunk.findings if f.topic not in topics)
+        # The latest input's findings replace their like, so that updates do not pile them up.
+        topics = {finding.topic for finding in rows.chunk.findings}
+        self.findings = (*(f for f in self.findings if f.topic not in topics), *rows.chunk.findings)
         if not len(used):
             return
         table, unreadable = rows.parsed.table, rows.parsed.unreadable
