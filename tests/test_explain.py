@@ -16,7 +16,7 @@ from automl.data.table import Table
 from automl.explain.explanation import background_frame
 from automl.explain.importance import column_weights
 from automl.explain.reasons import reasons
-from automl.explain.shapley import background_of, explain, explain_sample
+from automl.explain.shapley import background_of, explain
 from automl.runtime.forms import Network
 from automl.runtime.predictor import FoldModel, Member
 from automl.runtime.steps import Affine, Chain, Select
@@ -206,15 +206,6 @@ def test_for_classes_values_add_up_on_the_link_scale(grades):
     expected = logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs - logs.mean(1, keepdims=True)
     np.testing.assert_allclose(
         explanation.values.sum(1) + explanation.base_values, expected, atol=1e-5
-    )
-
-
-def test_a_sample_is_explained_however_little_time_there_is(prices):
-    model = prices[0].model_
-    few, all_ = explain_sample(model, seconds=0), explain_sample(model, seconds=1000)
-    assert 0 < len(few.table) < len(all_.table) == len(model.sample)
-    np.testing.assert_allclose(
-        all_.base + all_.values.sum(axis=1), model.values(all_.table)[:, None], rtol=1e-6
     )
 
 

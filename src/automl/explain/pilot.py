@@ -27,7 +27,6 @@ class Effort:
 
 
 FULL = Effort(n_background=32, per_row=600, pilot=25_000, most_checked_columns=12)
-QUICK = Effort(n_background=12, per_row=150, pilot=3_000)
 
 
 @dataclass(frozen=True)
