@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import tomllib
+import zipfile
 from datetime import datetime
 from functools import partial
 
@@ -15,7 +16,9 @@ from synthetic import ROOT, houses, labelled
 
 import automl
 from automl.cli import applying, fitting, main
+from automl.cli.workbook import with_types
 from automl.data.files import read_in_chunks
+from automl.data.schema import Column, Schema
 
 QUICK = ["--time", "none", "--max-trials", "1", "--cv", "3"]
 
@@ -111,6 +114,44 @@ def test_a_workbook_has_the_users_columns_in_their_types_and_no_formulas():
     values = [cells[name].value for name in ("area", "note", "zip", "sold", "rooms")]
     assert values == [new.area[0], "=1+1", "02134", datetime(2024, 3, 1), 3]
     assert cells["note"].data_type == "s"
+
+
+def test_text_that_looks_like_a_workbooks_own_markup_stays_text():
+    markup = "<r><t>a</t> & b</r>"
+    new = houses(2, seed=1).assign(**{markup: markup}).to_csv(index=False)
+    run("predict", "model.automl", "-", "--out", "p.xlsx", "--reasons", 0, input=new)
+    names, first, _ = openpyxl.load_workbook("p.xlsx").active.values
+    assert first[names.index(markup)] == markup
+
+
+def test_a_workbook_keeps_the_users_numbers_where_the_model_reads_them_otherwise():
+    columns = Column("code", "number"), Column("rate", "number", percent="points")
+    schema = Schema(columns, ("code", "rate"))
+    given = pd.DataFrame({"code": ["02134", "12345678901234567891", "7"], "rate": "0.07"})
+    given.attrs["separator"] = ","
+    typed = with_types(given, schema, schema.parse(given).table)
+    assert typed.code.tolist() == ["02134", "12345678901234567891", 7]
+    assert typed.rate.tolist() == [0.07] * 3
+
+
+def test_a_zip_holds_a_file_named_after_it():
+    run("predict", "model.automl", "held.csv", "--out", "p.csv.zip")
+    with zipfile.ZipFile("p.csv.zip") as archive:
+        assert archive.namelist() == ["p.csv"]
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "out"),
+    [
+        ("predict", "--out", "p.csv.zst"),
+        ("evaluate", "--out", "-"),
+        ("refit", "--out-of-fold", "model.automl"),
+    ],
+)
+def test_a_destination_that_would_not_do_is_refused(folder, command, flag, out):
+    before = set(folder.iterdir())
+    run(command, "model.automl", "held.csv", flag, out, code=2)
+    assert set(folder.iterdir()) == before
 
 
 def test_explain_adds_up_to_the_log_odds():

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import get_scorer
 from synthetic import ROOT, houses, labelled, quick
 
 import automl
@@ -14,6 +15,8 @@ from automl.core.options import Options
 from automl.ensemble.threshold import choose_threshold
 from automl.report.results import Wanted, predict_batches
 from automl.runtime.holdout import Holdout
+from automl.training.plan import make_plan
+from automl.training.source import inputs_from
 
 
 def parcels(n_rows, seed):
@@ -189,6 +192,56 @@ def test_evaluate_ranks_drift_by_weight_and_notices_a_worse_score(shipper):
     assert lost.change == "blank in 0% of training rows, 100% now"
 
 
+def test_evaluate_warns_of_classes_that_it_leaves_out(grader):
+    new = labelled(list("abcdefgh"), 100, seed=1)
+    new.loc[:29, "grade"] = "z"
+    result = grader.evaluate(new, ignore_drift=None)
+    (caution,) = [finding.text for finding in result.findings if finding.caution]
+    assert (result.n_scored, "30 of 100" in caution, "'z'" in caution) == (70, True, True)
+
+
+def test_a_scorer_of_your_own_scores_new_rows_while_it_is_at_hand(tmp_path):
+    scorer, new = get_scorer("neg_median_absolute_error"), houses(100, 1)
+    model = automl.fit(houses(), "price", test=new, **quick("ridge", metric=scorer))
+    expected = -np.median(np.abs(model.predict(new) - new.price))
+    assert model.test_.score.value == pytest.approx(expected)
+    model.save(tmp_path / "m.automl")
+    loaded = automl.load(tmp_path / "m.automl")
+    assert loaded.evaluate(new, report=tmp_path / "e.html").score is None
+    assert "a model file does not hold it" in (tmp_path / "e.html").read_text("utf-8")
+    with pytest.raises(automl.AutoMLError, match="set_params"):
+        loaded.evaluate(new, worst_score=-1)
+    result = loaded.set_params(metric=scorer).evaluate(new, worst_score=-1)
+    assert (result.score.value, len(result.breaches)) == (pytest.approx(expected), 1)
+
+
+def test_a_feature_called_weight_does_not_weigh_new_rows_and_text_is_not_vouched_for():
+    table = houses().rename(columns={"area": "Weight"})
+    table["notes"] = [f"plot {number} by the {place}" for number, place in table.district.items()]
+    options = quick("ridge", kinds={"notes": "text"})
+    model = automl.fit(table, "price", sample_weight=1 + np.arange(300) % 2, **options)
+    result = model.evaluate(table)
+    assert result.scores["mae"] == pytest.approx(np.abs(model.predict(table) - table.price).mean())
+    assert [each.columns for each in result.findings if each.topic == "text_drift"] == [("notes",)]
+
+
+@pytest.mark.parametrize("weight", [np.nan, 0])
+def test_test_rows_with_bad_weights_are_refused_before_the_search(weight):
+    table = houses().assign(w=1.0)
+    inputs = inputs_from(table, "price", sample_weight="w", test=table.assign(w=weight))
+    with pytest.raises(automl.AutoMLError, match="test rows cannot be scored"):
+        make_plan(inputs, Options())
+
+
+def test_refit_protects_a_new_column_or_does_without_an_old_one(lender):
+    model, new = pickle.loads(pickle.dumps(lender)), loans(600, 2).rename(columns={"sex": "gender"})
+    with pytest.raises(automl.AutoMLError, match="lack the protected column 'sex'"):
+        model.refit(new)
+    model.refit(new, protected=["gender"])
+    assert [each.column for each in model.protected_] == ["gender"]
+    assert [c.name for c in model.model_.predictor.schema.columns] == ["debt", "height", "branch"]
+
+
 def test_results_do_not_depend_on_how_the_rows_are_cut(lender):
     new = loans(300, 2)
     new.loc[100:199, "debt"] = np.nan  # a whole piece, which alone would be refused
@@ -231,6 +284,8 @@ def test_any_leaderboard_row_can_take_over(shipper):
     assert shipper.model_.predictor.members[0].family == "ridge"
     with pytest.raises(automl.AutoMLError, match="Did you mean"):
         shipper.using("ridge")
+    with pytest.raises(automl.AutoMLError, match="leaderboard has no 3"):
+        shipper.using(3)
     with pytest.raises(automl.AutoMLError, match="does not hold its training rows"):
         pickle.loads(pickle.dumps(shipper)).using(row.model)
 

@@ -28,7 +28,7 @@ from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
 from automl.runtime.uncertainty import USUAL_COVERAGE
-from automl.training.evaluating import Limits, column_named, evaluate
+from automl.training.evaluating import Limits, column_named, evaluate, own_metric
 from automl.training.plan import Inputs
 from automl.training.refitting import refit, with_leaderboard_of
 from automl.training.source import inputs_from
@@ -204,7 +204,7 @@ class _AutoML(Options, BaseEstimator):
         name = model.predictor.target.name
         labels = column_named(frame, name) if y is None else as_series(y, name)
         limits = Limits(max_drift, worst_score, _as_names(ignore_drift))
-        result = evaluate(model, frame, labels, limits)
+        result = evaluate(model, frame, labels, limits, own_metric(model, self.metric))
         if report is not None:
             from automl.report.page import write_evaluation_report
 
@@ -258,8 +258,10 @@ def _snapshot(data: Any) -> Any:
     return data.copy(deep=False) if isinstance(data, pd.DataFrame | pd.Series) else data
 
 
-def _as_names(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _as_names(names: Any) -> Sequence[str]:
+    if names is None:
+        return []
+    return list(names) if pd.api.types.is_list_like(names) else [names]
 
 
 def _has_names(X: Any) -> bool:

@@ -58,6 +58,7 @@ def refit_and_report(
     }
     run = Run.of({name: value for name, value in earlier.items() if value} | settings)
     files = _destinations(run)
+    check_destination(run.out_of_fold, model_path, is_table=True)
     try:
         with showing_progress(run.options.get("time_budget")):
             trained = refit(model, lambda: inputs_of(run), model.record.options, run.options, use)

@@ -33,6 +33,8 @@ def columns_text(rows: list[list[str]]) -> str:
 def check_destination(out: str | Path | None, *inputs: str | Path, is_table: bool = False) -> None:
     if out is None or out == "-":
         return
+    if out == Path("-"):
+        raise FileError("This cannot go to standard output. Give a file name, or use --json.")
     if any(
         Path(source).exists() and Path(out).exists() and Path(out).samefile(source)
         for source in inputs

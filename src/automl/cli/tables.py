@@ -4,10 +4,10 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
-from pandas.io.common import get_handle
+from pandas.io.common import get_handle, infer_compression
 
 from automl.cli.output import finite, print_json
 from automl.core.errors import FileError
@@ -39,11 +39,20 @@ def write_table(pieces: Iterable[pd.DataFrame], out: str | None, *, as_json: boo
         elif Path(out).suffix.lower() == ".parquet":
             _write_parquet(counted(), draft)
         else:
-            with get_handle(draft, "wb", compression="infer", is_text=False) as file:
+            with get_handle(draft, "wb", compression=_compression(out), is_text=False) as file:
                 _write_text(counted(), file.handle, "\t" if ".tsv" in Path(out).suffixes else ",")
     if as_json:
         print_json({"out": out, "rows": n_rows})
     return None
+
+
+def _compression(out: str) -> dict[str, Any]:
+    method = infer_compression(out, "infer")
+    if method == "zstd":
+        raise FileError(f"Cannot write {out}: end the name in .gz, .bz2, .xz or .zip to compress.")
+    if method in ("zip", "tar"):  # the file inside would get the draft's name, which hides it
+        return {"method": method, "archive_name": Path(out).stem.removesuffix(".tar")}
+    return {"method": method}
 
 
 def _write_text(pieces: Iterable[pd.DataFrame], file: IO[bytes], separator: str) -> None:

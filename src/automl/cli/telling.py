@@ -5,6 +5,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from automl.cli.output import columns_text
+from automl.report.evaluation import why_unscored
+from automl.report.groups import GROUP_ERRORS
 from automl.report.wording import counted, metric_title, number, percent
 from automl.runtime.decisions import Coverage, Protected
 from automl.runtime.evaluation import Evaluation, Score
@@ -35,8 +37,6 @@ def decision_lines(model: Model) -> Iterator[str]:
         yield _groups_text(model, protected)
         proxies = ", ".join(f"{p.column!r} ({p.strength:.2f})" for p in protected.proxies)
         yield f"  Strongest proxies: {proxies}." if proxies else "  No column stands in for it."
-    if record.test is not None:
-        yield from (finding.text for finding in record.test.findings if finding.caution)
 
 
 def evaluation_lines(model: Model, result: Evaluation) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _score_lines(model: Model, result: Evaluation) -> Iterator[str]:
             f"{_STANDINGS[score.standing]} the expected {_with_interval(estimate)}."
         )
     else:
-        yield f"On {rows}, the model's own metric cannot be measured."
+        yield why_unscored(model, result)
     if n_unscored := result.n_rows - result.n_scored:
         yield f"Left out {counted(n_unscored, 'row')} with no weight, or a blank or new label."
 
@@ -87,11 +87,7 @@ def _coverage_line(model: Model, coverage: Coverage) -> str:
 
 def _groups_text(model: Model, protected: Protected) -> str:
     task = model.predictor.target.task
-    errors = {
-        "binary": ["false_alarm_rate", "miss_rate"],
-        "multiclass": ["accuracy"],
-        "regression": ["mae"],
-    }[task]
+    errors = GROUP_ERRORS[task]
     outcomes = [] if task == "multiclass" else ["actual", "predicted"]
     show = number if task == "regression" else percent
     rows = [

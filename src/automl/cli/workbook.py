@@ -21,6 +21,7 @@ _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})\.\d+")
 _DIGITS = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+_CODE = re.compile(r"[-+]?(0\d+|\d{16,})")  # as a number it would lose a zero, or be rounded
 _DAY = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 
 
@@ -33,16 +34,22 @@ def with_types(given: pd.DataFrame, schema: Schema, table: Table) -> pd.DataFram
     read = dict(zip(positions, zip(schema.columns, table.values.T, strict=True), strict=True))
     for position, (name, cells) in enumerate(given.items()):
         column, values = read.get(position, (None, np.empty(0)))
-        if column is not None and column.kind == "number":
+        if column is not None and column.kind == "number" and not column.percent:
             # The model's own reading settles whether 1.234 is a thousand and more.
             typed[name] = [
-                value if value == value and _DIGITS.fullmatch(cell) else cell
+                value if value == value and _is_quantity(cell) else cell
                 for cell, value in zip(cells.tolist(), values.tolist(), strict=True)
             ]
         else:
-            has_points = column is None and given.attrs["separator"] != ";"
+            has_points = (column is None or column.kind == "number") and given.attrs[
+                "separator"
+            ] != ";"
             typed[name] = pd.Series([_typed(c, has_points) for c in cells], given.index, object)
     return typed
+
+
+def _is_quantity(cell: str) -> bool:
+    return bool(_DIGITS.fullmatch(cell)) and not _CODE.fullmatch(cell)
 
 
 def _typed(cell: Any, has_points: bool) -> Any:
@@ -81,7 +88,7 @@ class _Page:
         if not self.n_rows:
             self.sheet.freeze_panes(1, 0)
             for at, (name, cells) in enumerate(piece.items()):
-                self.sheet.write_string(0, at, name, self.heading)
+                self._write_text(at, name, self.heading)
                 lengths = [
                     min(12, len(str(c))) if isinstance(c, float) else len(str(c))
                     for c in cells.head(200)
@@ -105,7 +112,13 @@ class _Page:
         elif len(text := str(cell)) > _LONGEST_TEXT:
             raise _too_large(f"{_LONGEST_TEXT:,} characters in a cell")
         elif text:
-            self.sheet.write_string(self.n_rows, at, text)
+            self._write_text(at, text)
+
+    def _write_text(self, at: int, text: str, *style: Any) -> None:
+        if text.startswith("<r>"):  # whole, XlsxWriter would take it for its own markup
+            self.sheet.write_rich_string(self.n_rows, at, *text[:2], text[2:], *style)
+        else:
+            self.sheet.write_string(self.n_rows, at, text, *style)
 
 
 def _is_number(cell: Any) -> bool:

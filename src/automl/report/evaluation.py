@@ -68,11 +68,7 @@ def check(model: Model, evaluation: Evaluation) -> Check:
     else:
         is_worrying = bool(evaluation.drifted)
         headline = f"These rows {'differ from' if is_worrying else 'look like'} the training data."
-        sentence = (
-            f"Their labels leave {metric_title(estimate.metric)} undefined."
-            if evaluation.n_scored
-            else "They have no labels, so how well the model does on them is not known."
-        )
+        sentence = why_unscored(model, evaluation)
     return Check(
         evaluation=evaluation,
         headline=headline,
@@ -92,6 +88,19 @@ def check(model: Model, evaluation: Evaluation) -> Check:
         ],
         performance=performance,
     )
+
+
+def why_unscored(model: Model, evaluation: Evaluation) -> str:
+    metric = model.record.estimate.metric
+    if not evaluation.n_scored:
+        return "The rows have no labels, so how well the model does on them is not known."
+    rows = counted(evaluation.n_scored, "labelled row")
+    if metric not in METRICS:
+        return (
+            f"Your scorer gave no score for the {rows}: a model file does not hold it. The other "
+            "metrics follow."
+        )
+    return f"On the {rows}, {metric_title(metric)} is undefined."
 
 
 def _drift(evaluation: Evaluation) -> str:

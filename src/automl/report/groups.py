@@ -10,7 +10,7 @@ from automl.runtime.model import Model
 
 FEWEST_ROWS = 30  # below this, a group's figures are too rough to compare
 _EVEN = 0.8  # the least ratio of two groups' outcomes: the customary four fifths
-_ERRORS = {
+GROUP_ERRORS = {
     "binary": ("false_alarm_rate", "miss_rate"),
     "multiclass": ("accuracy",),
     "regression": ("mae",),
@@ -37,7 +37,7 @@ def group_table(model: Model, protected: Protected) -> GroupTable:
     if target.task == "multiclass" and protected.groups:
         outcome = int(np.ptp([g.predicted for g in large or protected.groups], axis=0).argmax())
     label = str(target.labels[outcome]) if target.labels else None
-    metrics = dict.fromkeys([*_ERRORS[target.task], model.record.estimate.metric])
+    metrics = dict.fromkeys([*GROUP_ERRORS[target.task], model.record.estimate.metric])
     return GroupTable(
         column=protected.column,
         label=label,

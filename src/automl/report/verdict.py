@@ -18,8 +18,7 @@ from automl.report.wording import (
     quoted,
 )
 from automl.runtime.model import Model
-
-_QUOTED_COVERAGE = 0.9
+from automl.runtime.uncertainty import USUAL_COVERAGE
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _checks(model: Model, digits: int) -> Iterator[str]:
             f"{metric_title(record.estimate.metric)} {number(record.test.score.value, digits)}."
         )
     for each in record.coverage if model.predictor.target.task == "regression" else ():
-        if each.claimed == _QUOTED_COVERAGE:
+        if each.claimed == USUAL_COVERAGE:
             yield (
                 f"Its {percent(each.claimed)} intervals, {number(each.size)} wide on average, held "
                 f"the true value for {percent(each.measured)} of rows."

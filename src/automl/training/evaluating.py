@@ -12,13 +12,15 @@ import pandas as pd
 from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError, listing
 from automl.core.findings import Finding
-from automl.core.metrics import METRICS, Predictions, all_scores
+from automl.core.metrics import METRICS, Metric, Predictions, all_scores
 from automl.core.options import Options
+from automl.data.cells import spell
+from automl.data.dataset import Dataset
 from automl.data.frames import find_column, locate
 from automl.data.inference import Reader
 from automl.data.roles import read_weights
 from automl.data.schema import Parsed
-from automl.data.table import Table
+from automl.data.table import UNSEEN, Table
 from automl.ensemble.groups import outcomes_by_group
 from automl.report.wording import number
 from automl.runtime.decisions import Coverage, Protected
@@ -26,6 +28,7 @@ from automl.runtime.evaluation import Drifted, Evaluation, Score
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.uncertainty import USUAL_COVERAGE, interval_coverage, set_coverage
+from automl.search.scorers import metric_for
 
 NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
 _LEAST_WEIGHT = 0.01  # drift in a column that matters less wakes nobody
@@ -54,11 +57,35 @@ def column_named(frame: pd.DataFrame, name: str | None) -> pd.Series | None:
     return None if position is None else frame.iloc[:, position]
 
 
+def weights_in(frame: pd.DataFrame, name: str | None) -> Array:
+    given = column_named(frame, name)
+    return np.ones(len(frame)) if given is None else read_weights(given, Reader(frame, Options()))
+
+
+def own_metric(model: Model, scorer: Any) -> Metric | None:
+    """The user's scorer as a metric, if they still have it and the estimate is in its terms."""
+    predictor, rows = model.predictor, model.record.examples
+    if model.record.estimate.metric in METRICS or not callable(scorer):
+        return None
+    if rows is None or rows.cells is None:
+        return None
+    dataset = Dataset(predictor.schema, predictor.target, Table(rows.cells), rows.truth)
+    return metric_for(scorer, dataset)
+
+
 def evaluate(
-    model: Model, frame: pd.DataFrame, labels: pd.Series | None, limits: Limits | None = None
+    model: Model,
+    frame: pd.DataFrame,
+    labels: pd.Series | None,
+    limits: Limits | None = None,
+    own: Metric | None = None,
 ) -> Evaluation:
-    """Without labels, drift alone. A column gone blank is drift here, not a reason to refuse."""
+    """Without labels, drift alone. A column gone blank is drift here, not a reason to refuse.
+
+    `own` is the user's scorer, which a model does not hold.
+    """
     limits, schema = limits or Limits(), model.predictor.schema
+    metric = METRICS.get(model.record.estimate.metric, own)
     if not len(frame):
         raise DataError("There are no rows to evaluate.")
     parsed = schema.parse(frame)
@@ -71,11 +98,11 @@ def evaluate(
         scores={},
         drift=drift,
         drifted=_drifted(model, parsed.table, indices, least),
-        findings=tuple(_odd_cells(model, parsed)),
+        findings=(*_odd_cells(model, parsed), *_unread_words(model)),
     )
     if labels is not None:
-        result = _scored(result, model, frame, parsed.table, labels)
-    return replace(result, breaches=tuple(_breaches(result, model, limits)))
+        result = _scored(result, model, frame, parsed.table, labels, metric)
+    return replace(result, breaches=tuple(_breaches(result, model, limits, metric)))
 
 
 def scorable(model_labels: Collection[object], truth: Array) -> Array:
@@ -115,15 +142,39 @@ def _odd_cells(model: Model, parsed: Parsed) -> Iterator[Finding]:
             yield Finding(topic, text, tuple(names), caution=n_rows > 0.05 * len(flags))
 
 
+def _unread_words(model: Model) -> Iterator[Finding]:
+    if names := [column.name for column in model.predictor.schema.columns if column.kind == "text"]:
+        text = (
+            f"Drift in {listing(names)} covers blanks and whole texts that repeat, not a change in "
+            "the words used."
+        )
+        yield Finding("text_drift", text, tuple(names))
+
+
+def _new_classes(model: Model, labels: pd.Series, truth: Array) -> Iterator[Finding]:
+    if model.predictor.target.labels and (is_new := truth == UNSEEN).any():
+        text = (
+            f"{is_new.sum():,} of {len(truth):,} rows have a class that the model never saw and "
+            f"cannot predict: {listing(dict.fromkeys(map(spell, labels[is_new])), most=3)}. The "
+            "scores leave them out, and so flatter it."
+        )
+        yield Finding("new_classes", text, caution=True)
+
+
 def _scored(
-    result: Evaluation, model: Model, frame: pd.DataFrame, table: Table, labels: pd.Series
+    result: Evaluation,
+    model: Model,
+    frame: pd.DataFrame,
+    table: Table,
+    labels: pd.Series,
+    metric: Metric | None,
 ) -> Evaluation:
     predictor, target = model.predictor, model.predictor.target
     if len(labels) != len(frame):
         raise DataError(f"There are {len(frame):,} rows but {len(labels):,} labels.")
-    truth, weights = target.encode(labels), np.ones(len(frame))
-    if (given := column_named(frame, model.record.roles.get("sample_weight"))) is not None:
-        weights = read_weights(given, Reader(frame, Options()))
+    truth = target.encode(labels)
+    weights = weights_in(frame, model.record.roles.get("sample_weight"))
+    result = replace(result, findings=(*result.findings, *_new_classes(model, labels, truth)))
     rows = np.flatnonzero(scorable(target.labels, truth) & (weights > 0))
     if not len(rows):
         if np.isnan(truth).all():  # the outcomes are not in yet
@@ -145,7 +196,7 @@ def _scored(
         result,
         n_scored=len(rows),
         scores=scores,
-        score=_score(model, made, scores.get(model.record.estimate.metric)),
+        score=None if metric is None else _score(model, made, metric),
         coverage=_coverage(model, table, made),
         protected=tuple(protected),
         holdout=made.thinned(),
@@ -157,15 +208,15 @@ def _predictions(model: Model, made: Holdout) -> Predictions:
     return Predictions(made.truth, made.values, made.weights, model.predictor.tilt, n_columns)
 
 
-def _score(model: Model, made: Holdout, value: float | None) -> Score | None:
-    if value is None:
+def _score(model: Model, made: Holdout, metric: Metric) -> Score | None:
+    estimate, value = model.record.estimate, float(metric.score(_predictions(model, made)))
+    if not math.isfinite(value):
         return None
-    estimate, metric = model.record.estimate, METRICS[model.record.estimate.metric]
     n_rows, gap = len(made.truth), value - estimate.value
-    down, up = _luck(model, made, n_rows)
+    down, up = _luck(model, made, metric, n_rows)
     low, high = np.clip([value - down, value + up], *metric.bounds).tolist()
     # A few rows that lack the rare hard ones look steady. Training's rows show that they are not.
-    usual_down, usual_up = _luck(model, model.record.holdout, n_rows)
+    usual_down, usual_up = _luck(model, model.record.holdout, metric, n_rows)
     if gap > 0:
         margin = np.hypot(max(down, usual_up), estimate.high - estimate.value)
     else:
@@ -175,9 +226,9 @@ def _score(model: Model, made: Holdout, value: float | None) -> Score | None:
     return Score(value, low, high, "worse" if metric.loss(gap) > 0 else "better")
 
 
-def _luck(model: Model, made: Holdout, n_rows: int) -> list[float]:
+def _luck(model: Model, made: Holdout, metric: Metric, n_rows: int) -> list[float]:
     """How far down and up the score of so many rows like these strays, 90% of the time."""
-    metric, random = METRICS[model.record.estimate.metric], np.random.default_rng(0)
+    random = np.random.default_rng(0)
     # Smaller resamples vary more, by the root of the ratio of their sizes.
     size = min(n_rows, max(1000, _RESAMPLED_VALUES // made.values[0].size))
     draws = (made.take(random.integers(len(made.truth), size=size)) for _ in range(_N_RESAMPLES))
@@ -197,7 +248,9 @@ def _coverage(model: Model, table: Table, made: Holdout) -> Coverage | None:
     return interval_coverage(USUAL_COVERAGE, made.truth, made.values, ends)
 
 
-def _breaches(result: Evaluation, model: Model, limits: Limits) -> Iterator[str]:
+def _breaches(
+    result: Evaluation, model: Model, limits: Limits, metric: Metric | None
+) -> Iterator[str]:
     names = model.predictor.schema.input_names
     ignored = {find_column(name, names, "ignore_drift") for name in limits.ignore_drift}
     for each in result.drifted if limits.max_drift is not None else ():
@@ -209,14 +262,18 @@ def _breaches(result: Evaluation, model: Model, limits: Limits) -> Iterator[str]
             )
     if limits.worst_score is None:
         return
+    if metric is None:
+        raise OptionError(
+            "worst_score needs the scorer that the model was fitted with, which its file does not "
+            "hold. In Python, give it again with set_params(metric=scorer)."
+        )
     if result.score is None:
         raise DataError(
             f"worst_score needs rows on which the model's metric, {model.record.estimate.metric}, "
             f"can be measured. Check that {model.predictor.target.name!r} is there and varies."
         )
-    metric = METRICS[model.record.estimate.metric]
     if metric.loss(result.score.value) > metric.loss(limits.worst_score):
         yield (
-            f"The {metric.title} is {number(result.score.value, 4)}, worse than the limit of "
-            f"{limits.worst_score:g}."
+            f"The model scores {number(result.score.value, 4)} on {metric.title}, worse than the "
+            f"limit of {limits.worst_score:g}."
         )

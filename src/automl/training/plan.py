@@ -25,7 +25,7 @@ from automl.runtime.record import Selection
 from automl.search.problem import Problem, problem_for
 from automl.search.scorers import metric_for
 from automl.selection.selector import select
-from automl.training.evaluating import scorable
+from automl.training.evaluating import column_named, scorable
 from automl.training.protecting import Guarded, kept_out
 from automl.training.testing import HeldOut
 
@@ -77,15 +77,25 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
     problem = problem_for(dataset, metric, options)
     selection = select(traits_of(dataset), options, weighted=dataset.weights is not None)
     given = {"sample_weight": inputs.weights, "groups": inputs.groups, "times": inputs.times}
-    roles = {role: str(cells.name) for role, cells in given.items() if cells is not None}
+    roles = {role: _role_name(c, inputs.frame) for role, c in given.items() if c is not None}
     reader = reader_for(inputs.frame, list(_columns(inputs)), options, set(protected))
     rows = _rows_used(inputs, dataset, reader)
     guarded = tuple(Guarded.of(cells.iloc[rows], reader) for cells in protected.values())
-    test = inputs.test and inputs.test.checked(dataset)
+    test = inputs.test and replace(inputs.test, metric=metric).checked(
+        dataset, roles.get("sample_weight")
+    )
     reading = 0.0
     if options.max_latency_ms:
         reading = quickest_of(partial(dataset.schema.parse, inputs.frame.iloc[:1]), 5)
     return Plan(problem, metric, selection, roles, rows, guarded, test, reading)
+
+
+def _role_name(cells: pd.Series, frame: pd.DataFrame) -> str:
+    """The column that later rows have for this role. A feature that shares the name is not it."""
+    namesake = column_named(frame, name := str(cells.name))
+    if namesake is None or namesake.reset_index(drop=True).equals(cells.reset_index(drop=True)):
+        return name
+    return f"row_{name}"
 
 
 def _columns(inputs: Inputs) -> dict[str, pd.Series | None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from automl.core.errors import OptionError, suggestion
+from automl.core.errors import DataError, OptionError, suggestion
 from automl.core.findings import Finding
 from automl.core.options import DEFAULTS, SPECS, Options, check_names
 from automl.data.frames import locate
@@ -136,13 +136,24 @@ def _pinned(options: Options, model: Model, recipes: Sequence[TrialRecord]) -> O
 
 
 def _shaped(inputs: Inputs, model: Model, options: Options) -> Inputs:
-    """With the columns that the model had, and no others. Those that it ignored may be absent."""
+    """With only the model's and the protected columns. Those that it ignored may be absent."""
     schema, frame = model.predictor.schema, inputs.frame
     left_out = locate(list(options.drop or ()), [column.name for column in schema.columns])
     needed = tuple(column for at, column in enumerate(schema.columns) if at not in left_out)
     replace(schema, columns=needed).parse(frame.head(1))  # names the columns that are lacking
     found = zip(schema.input_names, locate(schema.input_names, list(frame.columns)), strict=True)
     names = {frame.columns[at]: name for name, at in found if at is not None}
-    frame = frame[list(names)].rename(columns=names).reindex(columns=list(schema.input_names))
+    protected = list(options.protected or ())
+    before, now = locate(protected, schema.input_names), locate(protected, list(frame.columns))
+    for name, old, at in zip(protected, before, now, strict=True):
+        if at is not None:
+            names.setdefault(frame.columns[at], frame.columns[at])
+        elif old is not None:
+            raise DataError(
+                f"The new rows lack the protected column {name!r}. To do without its groups, give "
+                'protected=[] (--protected ""); it stays out of the model.'
+            )
+    columns = list(dict.fromkeys([*schema.input_names, *names.values()]))
+    frame = frame[list(names)].rename(columns=names).reindex(columns=columns)
     target = model.predictor.target
     return replace(inputs, frame=frame, y=inputs.y.rename(target.name), task=target.task)
