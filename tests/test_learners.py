@@ -51,7 +51,7 @@ def test_a_stump_is_the_best_of_all_splits(seed):
     assert ((trees(x)[:, 0] - y) ** 2).sum() == pytest.approx(least, rel=1e-4)
 
 
-@pytest.mark.parametrize("n_outputs", [1, 3, 14])
+@pytest.mark.parametrize("n_outputs", [1, 2, 14])
 @pytest.mark.parametrize(
     "settings", [{"leaves": 256, "leaf_rows": 1}, {"random_cuts": 1, "row_share": 0.5}]
 )
@@ -60,8 +60,13 @@ def test_the_trees_give_the_scores_that_training_reached(n_outputs, settings):
     targets = np.sin(np.nan_to_num(x) @ cells(5, n_outputs, seed=1) / 2)
     trees, scores = boosted(x, targets, 60, **settings)
     assert_allclose(trees(x), scores, atol=1e-5)
+    assert_array_equal(trees(x[:5]), trees(x)[:5])
     assert ((scores - targets) ** 2).mean() < 0.4 * targets.var()
     assert_allclose(trees.first(2)(x), boosted(x, targets, 2, **settings)[1], atol=1e-5)
+
+
+def test_a_column_that_alternates_is_cut_however_many_rows_there_are():
+    assert even_cuts((np.arange(34_000, dtype=np.float32) % 2)[:, None], 9)[0].tolist() == [0.5]
 
 
 def test_a_blank_that_training_never_saw_goes_with_the_majority():

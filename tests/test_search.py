@@ -11,6 +11,7 @@ from synthetic import houses, labelled, quick
 
 import automl
 from automl.families.catalogue import all_families
+from automl.families.family import Start
 from automl.search.tuner import N_STARTUP_TRIALS
 from automl.search.workers import worker_count
 
@@ -89,6 +90,16 @@ def test_a_candidate_that_overruns_is_killed_and_a_stand_in_returned():
     assert outcome_of(model, "sleeper").status == "timed_out"
     assert "safety_net" in [finding.topic for finding in model.model_.record.findings]
     assert model.score(table, table.price) > 0.9
+
+
+def test_a_fold_that_fails_while_another_runs_does_not_spoil_the_refit():
+    def fit(job):
+        time.sleep(600 * (job.seed % 2))
+        raise ZeroDivisionError
+
+    last = replace(broken("uneven", fit=fit), starts=lambda work: [Start(200)])
+    model = automl.fit(houses(), "price", **quick("ols", last, trials=2, cv=2) | {"n_jobs": 2})
+    assert outcome_of(model, "ols").weight == 1
 
 
 def test_when_every_candidate_fails_the_error_says_how():

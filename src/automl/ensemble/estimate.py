@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from automl.core.arrays import Array
 from automl.core.metrics import Metric
+from automl.core.sampling import one_in
 from automl.data.splits import Split, Splitter
 from automl.ensemble.blend import Blend, Blender
 from automl.runtime.record import Estimate
@@ -40,7 +41,7 @@ def assess(
     apparent = blender.scores(blend, np.arange(len(judge.rows)))
     # Resampling takes many scorings, so on a large table it uses a sample of the rows.
     every = 1 + max(len(apparent) // _MOST_ROWS, apparent.size // _MOST_CELLS)
-    sample = np.arange(0, len(apparent), every)
+    sample = one_in(every, len(apparent))
     splitter = Splitter.of(judge.problem.dataset).within(judge.rows[sample])
 
     flattery: list[float] = []

@@ -78,13 +78,18 @@ def refit(
 ) -> dict[int, list[Fitted] | Failure]:
     """Within `seconds`. If refits are not required, one that might overrun is not begun."""
     rows, latest = np.arange(shape[0]), time.time() + seconds + 0.3 * clock.leeway
+    n_workers = executor.n_workers if clock.is_on else 2  # so that a seeded run repeats anywhere
     sampled = [order for order in orders.values() if order.recipe.most_rows]
-    n_sampled = _affordable_rows(sampled, shape, seconds, executor.n_workers) if sampled else 0
+    n_sampled = _affordable_rows(sampled, shape, seconds, n_workers) if sampled else 0
 
     planned: list[tuple[float, int, Unit]] = []
     for key, turn in wishes(orders):
         order = orders[key]
         n_rows = max(n_sampled, order.fold_rows) if order.recipe.most_rows else len(rows)
+        if not order.recipe.approximate and (exact_rows := order.recipe.family.exact_rows):
+            n_rows = min(
+                n_rows, max(order.fold_rows, int(1.5 * exact_rows))
+            )  # memory is rows squared
         cost = order.seconds(n_rows)
         is_in_time = (
             wall_seconds([cost, *(c for c, _, _ in planned)], executor.n_workers) <= seconds

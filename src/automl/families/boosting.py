@@ -12,6 +12,7 @@ from automl.families.distributions import one_of
 from automl.families.family import Ability, Space, Workload
 from automl.families.job import Job
 from automl.families.stages import Stages, checkpoints
+from automl.learners.booster import word_count
 from automl.runtime.trees import Trees
 
 BOOSTER_ABILITIES: frozenset[Ability] = frozenset(
@@ -46,7 +47,7 @@ def quick_round_seconds(
 ) -> float:
     """The same for our own booster, whose one tree serves every class."""
     n_outputs, width = work.traits.n_outputs, work.width + extra_features
-    n_words = 1 if n_outputs == 1 else 2 if n_outputs < 12 else 3
+    n_words = word_count(n_outputs)
     per_row = 1.5e-8 + 9e-10 * width * n_words + 4e-9 * n_outputs
     flag_share = work.traits.n_flags / work.traits.n_columns
     per_leaf = 3e-7 + 1.2e-7 * n_words * (width - 0.8 * flag_share * work.width) * min(

@@ -1,6 +1,7 @@
 """What the networks share: training to common checkpoints, until validation says enough."""
 
 import math
+import time
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -19,10 +20,10 @@ class Learner(Protocol):
 
 def train_to_checkpoints(learner: Learner, job: Job) -> Snapshots:
     snapshots: dict[int, Step] = {}
-    best_loss, n_worse = math.inf, 0
-    for percent, network in learner.train(
-        job.train.x, job.targets, job.train.weights, job.deadline
-    ):
+    best_loss, n_worse, now = math.inf, 0, time.monotonic()
+    # A refit runs only part of the schedule, and only that part must end in time.
+    deadline = now + (job.deadline - now) * 100 / (job.rounds or 100)
+    for percent, network in learner.train(job.train.x, job.targets, job.train.weights, deadline):
         snapshots[percent] = network
         if job.valid is not None:
             loss = job.validation_loss(network(job.valid.x))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import one_in
 from automl.data.dataset import Dataset
 from automl.data.splits import Split, Splitter
 from automl.runtime.predictor import Link
@@ -34,7 +35,9 @@ class Fold:
         """One in every so many of its rows."""
         if every == 1:
             return self
-        return self.memory.setdefault(every, replace(self, rows=self.rows[::every], memory={}))
+        return self.memory.setdefault(
+            every, replace(self, rows=self.rows[one_in(every, len(self.rows))], memory={})
+        )
 
     @cached_property
     def y(self) -> Array:

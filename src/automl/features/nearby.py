@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.features.encoder import Encoder, Feature
 from automl.features.fold import Fold
 from automl.runtime.nearby import Nearby
@@ -22,8 +23,7 @@ def telling_inputs(x: Array, residuals: Array) -> list[int]:
     """The inputs in whose space residuals most resemble their neighbours'; none if they do not."""
     from scipy.spatial import cKDTree
 
-    every = 1 + len(x) // _MOST_TRIED
-    x, residuals = x[::every], residuals[::every]
+    x, residuals = thinned(x, _MOST_TRIED), thinned(residuals, _MOST_TRIED)
     residuals = residuals.clip(*np.quantile(residuals, [0.01, 0.99]))
     x = x + np.random.default_rng(0).normal(0, 1e-4, x.shape)  # ties would hide a row from itself
 
@@ -62,7 +62,7 @@ class NearbyMeans(Encoder):
         return self._among(x, np.arange(len(x)))
 
     def _among(self, x: Array, rows: Array) -> Nearby:
-        rows, inputs = rows[:: 1 + len(x) // _MOST_STORED], np.arange(self.n_inputs)
+        rows, inputs = thinned(rows, _MOST_STORED * len(rows) // len(x)), np.arange(self.n_inputs)
         values = self.fold.responses[rows].astype(np.float16)
         return Nearby(inputs, x[rows][:, inputs], values, _COUNTS)
 

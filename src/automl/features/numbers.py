@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.features.encoder import Encoder, Feature
 from automl.runtime.encoders import CALENDAR_PARTS, Arithmetic, Calendar, Piecewise, Scale
 from automl.runtime.profile import quantiles
@@ -16,7 +17,7 @@ _LARGEST = 1e30  # well inside float32
 
 
 def _sample(x: Array) -> Array:
-    return x[:: 1 + len(x) // _MOST_ROWS]
+    return thinned(x, _MOST_ROWS)
 
 
 def _finite_mean(x: Array) -> Array:

@@ -12,6 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from automl.core.arrays import Array, Matrix
+from automl.core.sampling import one_in
 from automl.features.categories import Indicators, LevelCodes, TargetMeans, TargetOrder, each_alone
 from automl.features.encoder import Encoder, Feature
 from automl.features.fold import Fold
@@ -73,7 +74,11 @@ class Encoded:
 def encode(spec: ViewSpec, fold: Fold) -> Encoded:
     """Of a large fold, the transformers learn from a sample; they hold several copies of it."""
     table, every = fold.dataset.table.values, 1
-    if spec.text != "bag" and len(fold.rows) > _FEWEST_FITTED_ROWS:
+    if (
+        spec.text != "bag"
+        and len(fold.rows) > _FEWEST_FITTED_ROWS
+        and not _must_keep_apart(spec, fold)
+    ):
         every += len(fold.rows) // max(_FEWEST_FITTED_ROWS, _MOST_FITTED_CELLS // table.shape[1])
     if every == 1:
         return _fitted(spec, fold)
@@ -82,8 +87,16 @@ def encode(spec: ViewSpec, fold: Fold) -> Encoded:
     for first in range(0, len(x), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         x[rows] = sample.view(table[fold.rows[rows]], fold.corpus)
-    x[::every] = sample.x  # these rows' own targets must stay out of their features
+    x[one_in(every, len(x))] = sample.x  # these rows' own targets must stay out of their features
     return Encoded(fold, sample.branches, x, sample.after)
+
+
+def _must_keep_apart(spec: ViewSpec, fold: Fold) -> bool:
+    """Whether rows outside a sample would be told the targets of their own group, or their future."""
+    dataset = fold.dataset
+    has_levels = any(c.kind in ("category", "text") or c.maybe_code for c in dataset.schema.columns)
+    is_structured = dataset.groups is not None or dataset.times is not None
+    return is_structured and (has_levels or spec.nearby or spec.crosses > 0)
 
 
 def _fitted(spec: ViewSpec, fold: Fold) -> Encoded:
@@ -154,7 +167,7 @@ def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
 
 
 def _nearby_columns(fold: Fold, numbers: list[int]) -> list[int]:
-    if "nearby" not in fold.memory:
+    if (key := ("nearby", *numbers)) not in fold.memory:
         survey = _survey(fold)
         values = fold.dataset.table.values[survey.rows]
         leading = sorted(numbers, key=lambda i: -survey.shares[i])[:20]
@@ -163,8 +176,8 @@ def _nearby_columns(fold: Fold, numbers: list[int]) -> list[int]:
         if len(leading) > 1:
             x = Scaler("robust").fit_transform(values[:, leading])[:, : len(leading)]
             chosen = [leading[i] for i in telling_inputs(x, survey.residuals)]
-        fold.memory["nearby"] = chosen
-    return fold.memory["nearby"]
+        fold.memory[key] = chosen
+    return fold.memory[key]
 
 
 def _n_distinct(cells: Array) -> int:

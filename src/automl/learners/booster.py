@@ -19,6 +19,11 @@ _LARGEST_STEP = 3.0  # in log-odds, before the learning rate: a rare class's lea
 _SWEPT_AT_ONCE = 16_384
 
 
+def word_count(n_outputs: int) -> int:
+    """How many pairs of statistics each row adds to a tally."""
+    return 1 if n_outputs == 1 else 2 if n_outputs < 12 else 3
+
+
 @dataclass(kw_only=True)
 class Booster:
     loss: Loss
@@ -51,7 +56,7 @@ class Booster:
         weights = None if weights is None else (weights / weights.mean()).astype(np.float32)
         scores = np.repeat(self._bias.astype(np.float32)[:, None], bins.shape[1], axis=1)
 
-        n_words = 1 if n_outputs == 1 else 2 if n_outputs < 12 else 3
+        n_words = word_count(n_outputs)
         most_leaves = int(np.clip(self.leaves, 2, MOST_LEAVES))
         n_places = np.sort(np.where(widths < 0, -2 * widths, widths))[-n_columns:].sum()
         tallies = np.empty((most_leaves, 2 * n_words, n_places), np.int32)
@@ -107,7 +112,7 @@ def _sketch(
     """A few slopes and one curvature for each row, by which to choose splits."""
     if len(slopes) == 1:
         return slopes, bends[0]
-    mixing = np.eye(len(slopes))
+    mixing = np.eye(n_directions, len(slopes))
     if len(slopes) > n_directions:
         mixing = random.standard_normal((n_directions, len(slopes)))
     # A rare class has little curvature, so the same slope promises it a greater gain.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.runtime.binned import Bins
 
 _MOST_SORTED = 30_000
@@ -11,7 +12,7 @@ _MOST_SORTED = 30_000
 def even_cuts(x: Array, most_cuts: int) -> list[Array]:
     """Into about equally full parts. A value that many rows share does not use up the others'."""
     cuts = []
-    for cells in np.sort(x[:: 1 + len(x) // _MOST_SORTED].T, axis=1):
+    for cells in np.sort(thinned(x, _MOST_SORTED).T, axis=1):
         lasts = np.flatnonzero(cells[1:] > cells[:-1])
         if len(lasts) > most_cuts:
             ranks = np.diff(lasts, prepend=-1).clip(max=len(cells) // most_cuts).cumsum()

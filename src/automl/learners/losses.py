@@ -36,7 +36,9 @@ def row_losses(loss: Loss, scores: Array, y: Array) -> Array:
 def first_scores(loss: Loss, targets: Array, weights: Array | None) -> Array:
     """A good constant, from targets with a column per output."""
     if loss == "absolute":
-        return np.median(targets, axis=0).astype(float)
+        return np.quantile(targets[:, 0], [0.5], weights=weights, method="inverted_cdf").astype(
+            float
+        )
     means = np.average(targets, axis=0, weights=weights).astype(float)
     if loss == "squared":
         return means

@@ -211,11 +211,8 @@ def grow_tree(
             if count >= 2 * least_rows:
                 _rate_splits(tally, runs[1] - 1, (least_rows - 0.5) / count, ridge, work)
                 draw = seed + (2 * n_splits + turn) * n_runs * n_cuts
-                high = low = _choose_split(work[0], ranks, runs[: n_runs + 1], n_cuts, draw)
-                # Bins that hold none of the leaf's rows tie, and their middle is the safest cut.
-                while not n_cuts and low and tally[0, low - 1] == tally[0, high] > 0:
-                    low -= 1
-                best_gains[leaf], best_places[leaf] = work[0, high], (low + high) // 2
+                best_places[leaf] = _choose_split(work[0], ranks, runs[: n_runs + 1], n_cuts, draw)
+                best_gains[leaf] = work[0, best_places[leaf]]
 
         leaf = 0
         for rival in range(n_splits + 1):
@@ -226,8 +223,12 @@ def grow_tree(
         while runs[run + 1] <= best_places[leaf]:
             run += 1
         column, shift = at(owners[run] // 2), owners[run] % 2
+        tally, low = sums[slots[leaf]], best_places[leaf]
+        # Bins that hold none of the leaf's rows tie, and their middle is the safest cut.
+        while not n_cuts and low > runs[run] and tally[0, low - 1] == tally[0, low]:
+            low -= 1
+        best_places[leaf] = (low + best_places[leaf]) // 2
         if widths[column] > 0:  # training saw no missing values, so they go with the majority
-            tally = sums[slots[leaf]]
             shift = int(tally[0, best_places[leaf]] < tally[0, runs[1] - 1] // 2)
         cut = best_places[leaf] - runs[run] - shift
         features[n_splits], gains[n_splits] = column, best_gains[leaf]

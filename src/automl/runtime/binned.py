@@ -11,6 +11,7 @@ from automl.core.plain import plain
 
 MOST_EDGES = 254  # bin 0 is for missing values
 MOST_LEAVES = 256
+_FEWEST_SWEPT = 8
 _BLOCK = 1024  # rows that stay in cache while every tree passes over them
 
 at = np.uint64  # an unsigned index needs no check for wrapping round, so its loop can vectorise
@@ -55,7 +56,8 @@ class BinnedTrees:
     def partial(self, bins: Array, start: int, stop: int) -> Array:
         """The sum of some of the trees, without the bias."""
         total = np.zeros((len(self.bias), bins.shape[1]), np.float32)
-        _add_trees(bins, self.starts, start, stop, self.features, self.splits, self._values, total)
+        add = _add_trees if bins.shape[1] >= _FEWEST_SWEPT else _add_trees_by_row
+        add(bins, self.starts, start, stop, self.features, self.splits, self._values, total)
         return total.T
 
     def first(self, count: int) -> "BinnedTrees":
@@ -118,6 +120,34 @@ def _add_trees(
 
 
 @njit(cache=True, nogil=True)
+def _add_trees_by_row(
+    bins: Array,
+    starts: Array,
+    first_tree: int,
+    end_tree: int,
+    features: Array,
+    splits: Array,
+    values: Array,
+    total: Array,
+) -> None:
+    """For too few rows to fill an instruction: only the splits of a row's own leaf are tested."""
+    for row in range(bins.shape[1]):
+        for tree in range(first_tree, end_tree):
+            start, leaf = starts[tree], 0
+            for split in range(at(start), at(starts[tree + 1])):
+                if splits[0, split] == leaf:
+                    moves = _moves(bins[features[split], row], splits[1, split], splits[2, split])
+                    leaf = np.int64(split) - start + 1 if moves else leaf
+            for output in range(len(values)):
+                total[output, row] += values[output, at(start + tree + leaf)]
+
+
+@njit(inline="always")
+def _moves(cell: int, cut: int, shift: int) -> bool:
+    return bool(np.uint8(cell - shift) > cut)
+
+
+@njit(cache=True, nogil=True)
 def find_leaves(
     bins: Array, features: Array, splits: Array, start: int, stop: int, first: int, leaves: Array
 ) -> None:
@@ -128,5 +158,5 @@ def find_leaves(
         leaf, cut, shift = splits[0, split], splits[1, split], splits[2, split]
         feature, step = features[split], np.uint8(split - start + 1 - leaf)
         for row in range(len(leaves)):  # arithmetic, since a masked store is far slower
-            moves = (np.uint8(bins[feature, at(first + row)] - shift) > cut) & (leaves[row] == leaf)
+            moves = _moves(bins[feature, at(first + row)], cut, shift) & (leaves[row] == leaf)
             leaves[row] += np.uint8(moves) * step

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from automl.core.arrays import Array
 from automl.core.plain import plain
+from automl.runtime.keys import KeyIndex
 
 DAY = 86_400
 CALENDAR_PARTS = ("", "day of year", "weekday", "hour", "day of month")
@@ -33,9 +33,9 @@ class Scale:
                 z[:, self.bent] = np.arcsinh(z[:, self.bent] / self.knees)
             z -= self.centre
             z /= self.scale
-        z = z.clip(self.lowest, self.highest, out=z).astype(np.float32)
+        z = np.minimum(np.maximum(z, self.lowest, out=z), self.highest, out=z).astype(np.float32)
         if self.soft_limit:
-            squeezed = z.clip(-1e15, 1e15)  # so that its square is finite
+            squeezed = np.minimum(np.maximum(z, -1e15), 1e15)  # so that its square is finite
             z = squeezed / np.sqrt(1 + (squeezed / self.soft_limit) ** 2)
         if self.fill is None:
             return z
@@ -120,13 +120,12 @@ class Levels:
     keys: Array
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.keys)
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
 
     def __call__(self, x: Array) -> Array:
         """Positions in `keys`, or -1."""
-        keys = cell_keys(x, self.groups)
-        return self._index.get_indexer(keys.ravel()).reshape(keys.shape)
+        return self._index(cell_keys(x, self.groups))
 
 
 @plain("lookup")
@@ -135,7 +134,7 @@ class Lookup:
     table: Array  # a row per level, then one for unknown levels
 
     def __call__(self, x: Array) -> Array:
-        return self.table[self.levels(x)].reshape(len(x), -1)
+        return self.table.take(self.levels(x), axis=0).reshape(len(x), -1)
 
 
 @plain("one_hot")
@@ -144,7 +143,7 @@ class OneHot:
 
     def __call__(self, x: Array) -> Array:
         flags = np.zeros((len(x), len(self.levels.keys) + 1), np.float32)
-        np.put_along_axis(flags, self.levels(x), 1, axis=1)
+        flags[np.arange(len(x))[:, None], self.levels(x)] = 1
         return flags[:, :-1]
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from automl.core.arrays import Array, Matrix
 from automl.core.plain import plain
 
+LEAST_POSITIVE = 1e-5  # less may be a zero that rounding has moved
+
 
 @plain("monomials")
 class Monomials:
@@ -27,4 +29,4 @@ class Monomials:
 @plain("is_positive")
 class IsPositive:
     def __call__(self, x: Matrix) -> Matrix:
-        return x > 0
+        return x > LEAST_POSITIVE

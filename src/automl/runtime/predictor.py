@@ -24,15 +24,17 @@ from automl.runtime.words import Corpus
 
 T = TypeVar("T")
 _CHUNK_ROWS = 1024
-_thread_pools = cache(ThreadpoolController)
+_thread_pools, _n_cores = cache(ThreadpoolController), cache(cpu_count)
 
 
 def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
     """Map over the usable cores. The heavy steps all release the interpreter's lock."""
-    if len(pieces) < 2:
-        return [work(piece) for piece in pieces]
-    with _thread_pools().limit(limits=1), ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(work, pieces))
+    # Our matrices are too small to share out: on a busy machine BLAS's threads cost 20 times more.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if len(pieces) < 2:
+            return [work(piece) for piece in pieces]
+        with ThreadPoolExecutor(_n_cores()) as pool:
+            return list(pool.map(work, pieces))
 
 
 @plain("link")
@@ -106,7 +108,10 @@ class Predictor:
     def scores(self, table: Table) -> Array:
         corpus = Corpus(table.texts)
         corpus.prepare()
-        chunks = [table.values[i : i + _CHUNK_ROWS] for i in range(0, len(table), _CHUNK_ROWS)]
+        # An even number of equal chunks, so that no core is left waiting for the last one.
+        n_chunks = 2 * -(-len(table) // (2 * _CHUNK_ROWS))
+        size = -(-len(table) // n_chunks) if len(table) > _CHUNK_ROWS / 2 else _CHUNK_ROWS
+        chunks = [table.values[i : i + size] for i in range(0, len(table), size)]
         parts = in_threads(lambda values: self.score_values(values, corpus), chunks)
         return np.vstack([np.empty((0, len(self.bias))), *parts])
 

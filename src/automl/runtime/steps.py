@@ -1,5 +1,6 @@
 """A step maps a matrix to a matrix. Encoders and fitted models are steps, and all plain data."""
 
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -28,9 +29,13 @@ class Affine:
     weights: Array  # inputs by outputs
     bias: Array
 
+    @cached_property
+    def _weights(self) -> Array:
+        return np.asarray(self.weights, np.float64)
+
     def __call__(self, x: Matrix) -> Array:
         # In float64, a row's result does not depend on which rows share its batch.
-        return x.astype(np.float64, copy=False) @ self.weights + self.bias
+        return x @ self._weights + self.bias
 
 
 @plain("select")

@@ -13,8 +13,10 @@ from automl.core.arrays import Array, Matrix
 from automl.core.plain import plain
 from automl.data.table import text_code
 from automl.runtime.encoders import mix
+from automl.runtime.keys import KeyIndex
 
 N_TERMS = 2**31 - 1
+_MOST_RECENT, _MOST_RECENT_ROWS = 16, 4096
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each counts as a word
 _WORD = re.compile(f"[{_IDEOGRAPHS}!?]|[^\\W{_IDEOGRAPHS}]+")
 
@@ -24,10 +26,11 @@ class Corpus:
 
     def __init__(self, texts: tuple[str, ...]) -> None:
         self.texts = texts
+        self._recent: dict[bytes, Matrix] = {}
 
     @cached_property
-    def _codes(self) -> pd.Index:
-        return pd.Index([text_code(text) for text in self.texts], dtype=float)
+    def _codes(self) -> KeyIndex:
+        return KeyIndex(np.array([text_code(text) for text in self.texts]).view(np.uint64))
 
     @cached_property
     def _counts(self) -> Matrix:
@@ -49,8 +52,13 @@ class Corpus:
             self.counts(np.empty(0))
 
     def counts(self, codes: Array) -> Matrix:
-        """Term counts for one column of text codes."""
-        return self._counts[self._codes.get_indexer(codes.ravel())]
+        """Term counts for one column of text codes. Each view asks for the same ones in turn."""
+        rows = self._codes(codes.ravel().view(np.uint64))
+        if (counts := self._recent.get(key := rows.tobytes())) is None:
+            if len(self._recent) >= _MOST_RECENT or len(rows) > _MOST_RECENT_ROWS:
+                self._recent = {}
+            counts = self._recent[key] = self._counts[rows]
+        return counts
 
 
 @plain("bag")
@@ -61,11 +69,11 @@ class Bag:
     rarities: Array
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.terms)
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.terms)
 
     def __call__(self, counts: Matrix) -> Matrix:
-        positions = self._index.get_indexer(counts.indices)
+        positions = self._index(counts.indices)
         known, n_rows = positions >= 0, counts.shape[0]
         rows = np.repeat(np.arange(n_rows), np.diff(counts.indptr))[known]
         values = (1 + np.log(counts.data[known])) * self.rarities[positions[known]]

@@ -7,6 +7,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.metrics import Metric, Predictions
+from automl.core.sampling import one_in
 from automl.learners.link_regression import fit_weights
 from automl.learners.losses import row_losses
 from automl.search.problem import Problem
@@ -66,8 +67,8 @@ class Judge:
 
     def fit_weights(self, members: list[Array], *, calibrate: bool) -> tuple[Array, Array]:
         """The non-negative weights and the bias that give these scores the least smooth loss."""
-        every = 1 + members[0].size // _MOST_CELLS
-        rows, stacked = self.rows[::every], np.stack([scores[::every] for scores in members])
+        kept = one_in(1 + members[0].size // _MOST_CELLS, len(self.rows))
+        rows, stacked = self.rows[kept], np.stack([scores[kept] for scores in members])
         problem = self.problem
         prior = problem.constant_scores(self.rows) if calibrate else None
         return fit_weights(problem.loss, stacked, problem.y[rows], problem.weights_of(rows), prior)

@@ -57,6 +57,7 @@ class Search:
             for (trial, fold), result in self.executor.collect():
                 self._receive(trial, fold, result)
             self._report_ended()
+        self.executor.abandon()  # the other folds of a trial that failed
         for trial in self.proposer.skipped:
             record = replace(trial, number=self._new_number()).record("skipped", self.clock.elapsed)
             self.results.add(Outcome(record))

@@ -39,18 +39,18 @@ def menu_for(
     selection: Selection, options: Options, problem: Problem, work: Workload
 ) -> dict[str, Entry]:
     families, menu = known_families(options), {}
-    has_challengers = any(choice.role == "challenger" for choice in selection.choices)
+    has_workhorse = ("quick_boosting", "challenger") in {
+        (c.family, c.role) for c in selection.choices
+    }
+    most_for_a_pick = 0.025 * (options.time_budget or 60)
     for choice in selection.choices:
         if choice.role == "passed_over":
             continue
         family, own_work = families[choice.family], work
         is_promised = choice.role != "challenger"
-        if (
-            has_challengers
-            and is_promised
-            and not (options.interpretable or family.offer(work.traits))
-        ):
-            own_work = replace(work, seconds=0.4 * work.seconds)  # it seldom leads
+        if is_promised and has_workhorse and not family.offer(work.traits):
+            # It seldom leads, and must not take the place of one of only a few long fits.
+            own_work = replace(work, seconds=min(0.4 * work.seconds, most_for_a_pick))
         entry = _declared(family, own_work, is_promised, _target_forms(family, problem, work))
         if options.interpretable:
             entry = _readable(entry)

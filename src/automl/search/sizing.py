@@ -8,6 +8,7 @@ from automl.families.family import Workload
 from automl.search.clock import Clock
 
 _ROUNDS_TO_CONVERGE = 700
+_MOST_SEARCHED_CELLS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,9 @@ class Sizing:
     @staticmethod
     def of(traits: Traits, clock: Clock, n_workers: int, n_candidates: int) -> "Sizing":
         # With the clock off, the plan must not depend on the machine.
-        seconds, n_workers = (clock.budget, n_workers) if clock.is_on else (60, 2)
+        seconds, n_workers = (
+            (max(clock.remaining, clock.budget / 4), n_workers) if clock.is_on else (60, 2)
+        )
         return Sizing(traits, seconds, n_workers, n_candidates)
 
     @property
@@ -30,8 +33,10 @@ class Sizing:
 
     @property
     def searches_a_sample(self) -> bool:
-        """One good fit would outlast the budget, so only the winners see as many rows as can be."""
-        return self._per_good_fit > self.seconds and self.traits.n_rows > 100_000
+        """Fits on every row would be starved or bulky, so only the winners see as many as can be."""
+        is_bulky = self.traits.n_rows * self.traits.n_columns > _MOST_SEARCHED_CELLS
+        is_starved = self._per_good_fit > (1 if is_bulky else 3) * self.seconds
+        return is_starved and self.traits.n_rows > 100_000
 
     @property
     def is_roomy(self) -> bool:
@@ -52,7 +57,7 @@ class Sizing:
     @property
     def n_affordable(self) -> int:
         """How many folds each recipe can have."""
-        count = int(self._per_trial / (3 * self._per_good_fit))
+        count = int(self._per_trial / (5 * self._per_good_fit))
         # The estimate needs enough validated rows, whatever that costs.
         return max(count, min(6, 6000 // self.traits.n_rows), 1)
 
@@ -62,4 +67,6 @@ class Sizing:
             sampled = max(10_000, int(self.traits.n_rows * seconds / self._per_good_fit))
             return Workload(self.traits, min(rows, sampled), seconds, is_sample=sampled < rows)
         seconds = max(self._per_trial, 1.2 * self._per_good_fit) / n_folds
-        return Workload(self.traits, rows, min(seconds, 0.35 * self.seconds))
+        # Past a third of the budget, one long fit on each core beats two short ones.
+        most = (0.75 if seconds > 0.6 * self.seconds else 0.3) * self.seconds
+        return Workload(self.traits, rows, min(seconds, most))

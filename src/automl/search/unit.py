@@ -143,6 +143,11 @@ def make_job(problem: Problem, unit: Unit) -> Job:
     return _prepare(Cache(problem), unit)[0]
 
 
+def _check_finite(scores: Array) -> None:
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("training diverged")
+
+
 def run_unit(cache: Cache, unit: Unit) -> Fitted:
     started, problem, family = time.monotonic(), cache.problem, unit.recipe.family
     job, valid_x = _prepare(cache, unit)
@@ -162,10 +167,11 @@ def run_unit(cache: Cache, unit: Unit) -> Fitted:
 
     scores: Array = np.empty(0)
     losses = np.empty(0)
-    if unit.valid is not None:
+    if unit.valid is None:
+        _check_finite(job.way_back(stages.at(len(stages.rounds) - 1)(job.train.x[:64])))
+    else:
         scores = np.stack([job.way_back(raw) for raw in stages.scores(valid_x)], dtype=np.float32)
-        if not np.isfinite(scores).all():
-            raise FloatingPointError("training diverged")
+        _check_finite(scores)
         y, weights = problem.y[unit.valid], problem.weights_of(unit.valid)
         losses = np.array([row_losses(problem.loss, stage, y) @ weights for stage in scores])
     return Fitted(

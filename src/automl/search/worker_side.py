@@ -8,6 +8,7 @@ import numpy as np
 from automl.families.tree_export import build_trees
 from automl.learners.booster import Booster
 from automl.learners.network import Perceptron
+from automl.runtime.keys import KeyIndex
 from automl.search.unit import Cache, Fitted, Unit, run_unit
 
 
@@ -17,8 +18,10 @@ def warm_up() -> None:
     x = np.arange(8, dtype=np.float32).reshape(4, 2)
     booster = Booster(loss="squared")
     next(booster.train(x, x[:, :1], None))
-    booster.trees()(x)
+    for rows in (x, np.tile(x, (9, 1))):
+        booster.trees()(rows)
     next(Perceptron(loss="squared", width=2, curves=4, epochs=1).train(x, x[:, :1], None))
+    KeyIndex(x[0])
     one, none = np.ones(1, int), np.full(1, -1)
     leaf = {"features": one, "thresholds": np.ones(1), "missing_right": one, "bias": one}
     build_trees(sizes=one, left=none, right=none, leaf_values=np.ones((1, 1)), **leaf)(x)

@@ -19,6 +19,8 @@ from automl.training.setting import Setting
 
 _MOST_MEMBERS, _MOST_SEEDS = 10, 4
 _SEED_TOLL = 0.002  # further seeds may cost a blend this much; see `Price.toll`
+_SPARE_SHARE = 0.25  # of the budget, for refits that were not planned
+_MOST_ROWS_TO_GAIN = 200_000  # past this, too few are held out for a refit to add much
 _OWN_SHARE = 0.03  # of the search, for keeping the choice up to date
 
 
@@ -114,7 +116,8 @@ class Chooser:
     def seconds_to_assess(self) -> float:
         """For the last choice, the estimate, the intervals and the diagnosis."""
         baseline, options = self.setting.baseline, self.options
-        seconds = 0.1 + 1.5e-7 * min(baseline.size, 150_000) * (10 + len(self.results.models))
+        seconds = min(0.5, 0.1 + 0.03 * self.setting.sizing.seconds)  # for units that end late
+        seconds += 1.5e-7 * min(baseline.size, 150_000) * (10 + len(self.results.models))
         seconds += 1e-6 * baseline.size + 3e-8 * self.setting.folds.judge.problem.y.size
         seconds += min(0.2, 2e-5 * len(baseline)) * (
             self.setting.sizing.traits.task == "regression"
@@ -130,14 +133,15 @@ class Chooser:
         seconds, n_rows = self.seconds_to_assess(), len(self.setting.folds.judge.problem.y)
         if self.options.interpretable:  # standard errors and checks
             seconds += min(1.0, 3e-5 * n_rows)
-        if self.setting.work.is_sample and self.results.done:
+        sizing, orders = self.setting.sizing, self.orders(*c) if (c := self._current()) else {}
+        wanted = [key for key, turn in wishes(orders) if not turn or sizing.is_roomy]
+        costs = [orders[key].seconds(n_rows) for key in wanted]
+        if self.setting.work.is_sample and orders:
             seconds = np.inf
-        elif self.requires_refit or self.setting.sizing.plans_refit:
-            orders = self.orders(*current) if (current := self._current()) else {}
-            wanted = [
-                key for key, turn in wishes(orders) if not turn or self.setting.sizing.is_roomy
-            ]
-            costs = [orders[key].seconds(n_rows) for key in wanted]
+        elif self.requires_refit or sizing.plans_refit:
             unseen = self.setting.work.seconds * (0.3 if orders else 1.5)  # for a late newcomer
             seconds += wall_seconds([*costs, unseen], executor.n_workers)
+        elif n_rows < _MOST_ROWS_TO_GAIN:  # the fits may have proved quicker than declared
+            each = [cost for cost in costs if cost < _SPARE_SHARE * clock.budget]
+            seconds += min(wall_seconds(each, executor.n_workers), _SPARE_SHARE * clock.budget)
         return min(seconds, 0.55 * clock.budget)

@@ -149,9 +149,9 @@ FAMILIES = [
         seconds=lambda work: least_seconds(work, 1.5 * _slowness(work)),
         offer=lambda traits: (
             "its symmetric trees err differently from LightGBM's"
-            if traits.n_classes <= 10
+            if traits.n_classes <= 10 and traits.n_rows < 100_000
             else None
         ),
-        otherwise="too slow with this many classes",
+        otherwise="too slow with this many classes or rows",
     )
 ]

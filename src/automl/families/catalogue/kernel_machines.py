@@ -103,9 +103,12 @@ def _svm_seconds(work: Workload) -> float:
 
 
 def _ridge_seconds(work: Workload) -> float:
+    metric = min(work.rows, _METRIC_ROWS) ** 2 * (
+        2e-8 + 5e-11 * work.dense_width * work.traits.n_outputs
+    )
     if work.rows > _RIDGE_ROWS:
-        return _landmark_seconds(work)
-    return 0.04 + work.rows**2 * (work.rows + 12 * work.dense_width + 3000) * 5e-12
+        return metric + _landmark_seconds(work)
+    return metric + 0.04 + work.rows**2 * (work.rows + 12 * work.dense_width + 3000) * 5e-12
 
 
 def _memory(work: Workload) -> float:

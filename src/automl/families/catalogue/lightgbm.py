@@ -114,8 +114,10 @@ FAMILIES = [
         space=_space,
         seconds=lambda work: least_seconds(work, 1),
         memory=lambda work: 30.0 * work.rows * (work.width + work.traits.n_outputs),
-        offer=lambda _: (
-            "a booster with a tree for each class, and the one that honours monotone constraints"
+        offer=lambda traits: (
+            "it has a tree for each class, and honours monotone constraints"
+            if traits.n_rows < 100_000
+            else None
         ),
     )
 ]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from automl.core.tasks import CLASSIFICATION, REGRESSION
+from automl.data.traits import Traits
 from automl.families.distributions import log_between, one_of
 from automl.families.equations import (
     affords_hessians,
@@ -32,6 +33,7 @@ _PREPARATIONS: Space = {
     "prep.numbers": one_of("flagged", "robust", "both"),
     "prep.categories": one_of("contrasts", "mixed"),
 }
+_TOO_SIMPLE = "this many rows can teach more than a linear model can learn"
 
 
 def _in_float64(job: Job) -> Job:
@@ -64,6 +66,12 @@ def _fit_ridge(job: Job) -> Any:
     return _in_float64(job).fitted(Ridge(**job.params))
 
 
+def _offer(traits: Traits) -> str | None:
+    if traits.n_rows < 100_000:
+        return "a linear model is cheap, and hard to beat on few or noisy rows"
+    return None
+
+
 def _least_squares_seconds(work: Workload) -> float:
     return 0.02 + 2e-10 * work.rows * work.dense_width * (work.dense_width + 500)
 
@@ -93,7 +101,8 @@ FAMILIES = [
         seconds=lambda work: (
             0.02 + 1e-7 * work.rows * (work.dense_width + 20) * (1 + work.traits.n_outputs / 2)
         ),
-        offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+        offer=_offer,
+        otherwise=_TOO_SIMPLE,
         simplicity=lambda params: -10 if params.get("l1_ratio") else -12,
     ),
     Family(
@@ -128,7 +137,8 @@ FAMILIES = [
         ],
         space=lambda _: {"alpha": log_between(1e-3, 1e4), **_PREPARATIONS},
         seconds=_least_squares_seconds,
-        offer=lambda _: "a linear model is cheap, and hard to beat on few or noisy rows",
+        offer=_offer,
+        otherwise=_TOO_SIMPLE,
         simplicity=lambda _: -12,
     ),
 ]

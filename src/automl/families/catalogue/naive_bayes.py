@@ -15,7 +15,7 @@ from automl.families.family import Family, Start, Workload
 from automl.families.job import Job
 from automl.families.widths import full_width
 from automl.features.spec import DENSE, ViewSpec
-from automl.runtime.expansions import IsPositive, Monomials
+from automl.runtime.expansions import LEAST_POSITIVE, IsPositive, Monomials
 from automl.runtime.steps import Affine, Chain, Step
 
 _NON_NEGATIVE = ViewSpec(
@@ -26,7 +26,8 @@ _NON_NEGATIVE = ViewSpec(
 def _fit(kind: str, job: Job) -> Any:
     from sklearn import naive_bayes
 
-    return job.fitted(getattr(naive_bayes, kind)(**job.params))
+    fixed = {"binarize": LEAST_POSITIVE} if kind == "BernoulliNB" else {}
+    return job.fitted(getattr(naive_bayes, kind)(**job.params | fixed))
 
 
 def _evidence(slopes: Array, offsets: Array) -> Affine:
