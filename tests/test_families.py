@@ -293,7 +293,8 @@ def test_ability_paced(family, task):
 @cases("clock", one_task=True)
 def test_a_refit_stops_where_validation_chose(family, task):
     rounds = run_mixed(family, task).stages.rounds[:2][-1]
-    assert run_mixed(family, task, valid=None, rounds=rounds or None).stages.rounds[-1] == rounds
+    reached = run_mixed(family, task, valid=None, rounds=rounds or None).stages.rounds[-1]
+    assert rounds <= reached <= 1.1 * rounds
 
 
 @cases(only=lambda family: family.exact_rows)

@@ -99,6 +99,13 @@ def test_the_curves_slopes_are_their_derivatives():
     assert_array_equal(layer.step(weights)(x)[:, 3:], outputs)
 
 
+@pytest.mark.parametrize("width", [48, 128])
+def test_a_networks_row_does_not_depend_on_its_batch(width):
+    x = cells(100, 7)
+    *_, (_, network) = Perceptron(loss="squared", width=width, curves=9, epochs=1).train(x, x, None)
+    assert_allclose(np.vstack([network(row[None]) for row in x]), network(x), rtol=1e-11)
+
+
 def test_curves_and_turning_each_speed_a_network_up():
     x = np.random.default_rng(0).normal(size=(1500, 3)).astype(np.float32)
     y = (np.sin(7 * x[:, 0]) * x[:, 1] + np.sign(np.sin(5 * x[:, 2])))[:, None]

@@ -27,7 +27,7 @@ def learn(replays: list[Replay]) -> None:
     portfolio = learn_portfolio(replays)
     Path(str(LEARNT)).write_text(json.dumps(portfolio, indent=2) + "\n")
     orders = {
-        "as recorded": [[] for _ in replays],
+        "as recorded": [list(replay.book.results) for replay in replays],
         "learnt with the table": [portfolio[group_of(r.book.traits)] for r in replays],
         "learnt without it": [order_without(replay, replays) for replay in replays],
     }

@@ -31,9 +31,14 @@ def learn_order(replays: Sequence[Replay], group: str) -> list[str]:
         costs = [r.seconds([key]) / r.seconds(list(r.book.results)) for r in able]
         return shares @ gains / (shares.sum() + 1) / (np.average(costs, weights=shares) + 0.03)
 
+    def shortfall(key: str) -> float:
+        able = [r for r in replays if key in r.book.results]
+        return np.median([r.error([key]) / r.error(order) for r in able])
+
     while len(order) < min(_LENGTH, len(usable)):
         order.append(max(sorted(usable - set(order)), key=gain_per_second))
-    return order
+    # Further gains are too small to tell apart, so the rest go by how well they do alone.
+    return order + sorted(usable - set(order), key=shortfall)
 
 
 def learn_portfolio(replays: Sequence[Replay]) -> dict[str, list[str]]:

@@ -42,9 +42,9 @@ class Replay:
         return sum(result.seconds + result.refit_seconds for result in results) / N_WORKERS
 
     def within(self, order: Sequence[str], seconds: float) -> list[str]:
-        """The recipes that a budget reaches. The first always runs, and unlisted ones follow."""
+        """The recipes that a budget reaches. The first always runs."""
         reached: list[str] = []
-        for key in dict.fromkeys([*order, *self.book.results]):
+        for key in order:
             if key in self.book.results and (
                 not reached or self.seconds([*reached, key]) <= seconds
             ):

@@ -92,7 +92,7 @@ def encode(spec: ViewSpec, fold: Fold) -> Encoded:
 
 
 def _must_keep_apart(spec: ViewSpec, fold: Fold) -> bool:
-    """Whether rows outside a sample would be told the targets of their own group, or their future."""
+    """Whether rows outside a sample would be told their own group's targets, or later ones."""
     dataset = fold.dataset
     has_levels = any(c.kind in ("category", "text") or c.maybe_code for c in dataset.schema.columns)
     is_structured = dataset.groups is not None or dataset.times is not None

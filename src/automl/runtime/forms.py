@@ -9,10 +9,10 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.core.plain import plain
 from automl.runtime.batches import in_batches
+from automl.runtime.layers import through_layer
 from automl.runtime.steps import Affine
 
 KernelName = Literal["rbf", "laplace", "poly", "sigmoid"]
-_BLOCK_ROWS = 32
 
 
 @plain("kernel")
@@ -69,18 +69,18 @@ class Network:
     activation: Literal["relu", "silu"]
 
     def __call__(self, x: Array) -> Array:
-        # Blocks of one shape round alike, so a row's result does not depend on its batch.
-        hidden = np.zeros((-(-len(x) // _BLOCK_ROWS), _BLOCK_ROWS, x.shape[1]), np.float32)
-        hidden.reshape(-1, x.shape[1])[: len(x)] = x
+        return in_batches(self._scores, x, cells_per_row=512)
+
+    def _scores(self, x: Array) -> Array:
+        hidden = x.T
         for layer in self.layers[:-1]:
-            hidden = hidden @ layer.weights
-            hidden += layer.bias
+            hidden = through_layer(hidden, layer.weights, layer.bias)
             if self.activation == "relu":
                 np.maximum(hidden, 0, out=hidden)
             else:
                 hidden *= silu_gate(hidden)
         last = self.layers[-1]
-        return (hidden @ last.weights + last.bias).reshape(-1, len(last.bias))[: len(x)]
+        return through_layer(hidden, last.weights, last.bias).T.astype(np.float64, order="C")
 
 
 def catboost_pool(x: Array, n_categories: int, **labels: Any) -> Any:

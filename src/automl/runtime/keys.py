@@ -1,4 +1,4 @@
-"""Finding 64-bit keys. A pandas index takes 70 µs a call, and a single row makes dozens of calls."""
+"""Finding 64-bit keys. A pandas index takes 70 µs a call, and one row makes dozens."""
 
 import numpy as np
 from numba import njit

@@ -18,6 +18,7 @@ from automl.search.recipe import Recipe, is_preparation
 from automl.selection.selector import known_families
 
 _PROMISED_PLACE = 5  # the survey's picks wait for no more recipes than this
+_RANKS_PER_PLACE = 5
 _FORM_DELAYS = {"log": 12, "poisson": 33, "tweedie": 62}  # in ranks, after the plain target
 
 
@@ -51,7 +52,8 @@ def menu_for(
         if is_promised and has_workhorse and not family.offer(work.traits):
             # It seldom leads, and must not take the place of one of only a few long fits.
             own_work = replace(work, seconds=min(0.4 * work.seconds, most_for_a_pick))
-        entry = _declared(family, own_work, is_promised, _target_forms(family, problem, work))
+        forms = _target_forms(family, problem, work)
+        entry = _declared(family, own_work, is_promised, forms, has_workhorse)
         if options.interpretable:
             entry = _readable(entry)
         if options.max_columns and "max_columns" in entry.defaults:
@@ -75,14 +77,14 @@ def menu_of(records: Sequence[TrialRecord], options: Options, work: Workload) ->
 
 
 def portfolio(menu: dict[str, Entry]) -> list[tuple[Entry, Start]]:
-    """Every first setting: the learnt order, then the rest by their declared ranks."""
+    """Every first setting, in the learnt order. One that the laboratory never met goes by rank."""
     starts = [(entry, start) for entry in menu.values() for start in entry.starts]
 
-    def place(pair: tuple[Entry, Start]) -> tuple[int, float]:
+    def place(pair: tuple[Entry, Start]) -> float:
         entry, start = pair
         learnt = learnt_order(group_of(entry.work.traits)) if entry.space else []
         key = entry.key_of(start)
-        return (0, learnt.index(key)) if key in learnt else (1, start.rank)
+        return learnt.index(key) if key in learnt else start.rank / _RANKS_PER_PLACE
 
     starts.sort(key=place)
     firsts = {entry.family.name: start for entry, start in reversed(starts) if entry.is_promised}
@@ -100,12 +102,15 @@ def _target_forms(family: Family, problem: Problem, work: Workload) -> list[str]
     return list(_FORM_DELAYS) if has_counts else ["log"]
 
 
-def _declared(family: Family, work: Workload, is_promised: bool, forms: list[str]) -> Entry:
+def _declared(
+    family: Family, work: Workload, is_promised: bool, forms: list[str], has_workhorse: bool
+) -> Entry:
     starts, space = family.starts(work), dict(family.space(work))
     first = starts[0]
     if forms:
         space["target"] = one_of("plain", *forms)
-        if first.rank <= 10:  # the leading recipes; the tuner tries the forms on the others
+        # Only the leading recipes; the tuner tries the forms on the others.
+        if first.rank <= 10 or (family.name == "lightgbm" and not has_workhorse):
             starts = starts + [
                 Start(first.rank + _FORM_DELAYS[form], {"target": form}, form) for form in forms
             ]

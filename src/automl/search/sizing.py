@@ -33,7 +33,7 @@ class Sizing:
 
     @property
     def searches_a_sample(self) -> bool:
-        """Fits on every row would be starved or bulky, so only the winners see as many as can be."""
+        """Fits on every row would be starved or bulky, so only the winners see more."""
         is_bulky = self.traits.n_rows * self.traits.n_columns > _MOST_SEARCHED_CELLS
         is_starved = self._per_good_fit > (1 if is_bulky else 3) * self.seconds
         return is_starved and self.traits.n_rows > 100_000

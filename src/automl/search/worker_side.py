@@ -20,7 +20,8 @@ def warm_up() -> None:
     next(booster.train(x, x[:, :1], None))
     for rows in (x, np.tile(x, (9, 1))):
         booster.trees()(rows)
-    next(Perceptron(loss="squared", width=2, curves=4, epochs=1).train(x, x[:, :1], None))
+    _, network = next(Perceptron(loss="squared", width=2, curves=4).train(x, x[:, :1], None))
+    network(x)
     KeyIndex(x[0])
     one, none = np.ones(1, int), np.full(1, -1)
     leaf = {"features": one, "thresholds": np.ones(1), "missing_right": one, "bias": one}
