@@ -23,7 +23,7 @@ from automl.runtime.view import View
 from automl.runtime.words import Corpus
 
 T = TypeVar("T")
-_CHUNK_ROWS = 1024
+_CHUNK_ROWS, _FEWEST_SHARED = 2048, 800
 _thread_pools, _n_cores = cache(ThreadpoolController), cache(cpu_count)
 
 
@@ -110,7 +110,7 @@ class Predictor:
         corpus.prepare()
         # An even number of equal chunks, so that no core is left waiting for the last one.
         n_chunks = 2 * -(-len(table) // (2 * _CHUNK_ROWS))
-        size = -(-len(table) // n_chunks) if len(table) > _CHUNK_ROWS / 2 else _CHUNK_ROWS
+        size = -(-len(table) // n_chunks) if len(table) > _FEWEST_SHARED else _CHUNK_ROWS
         chunks = [table.values[i : i + size] for i in range(0, len(table), size)]
         parts = in_threads(lambda values: self.score_values(values, corpus), chunks)
         return np.vstack([np.empty((0, len(self.bias))), *parts])

@@ -57,7 +57,9 @@ class Sizing:
     @property
     def n_affordable(self) -> int:
         """How many folds each recipe can have."""
-        count = int(self._per_trial / (5 * self._per_good_fit))
+        n_good_fits = self._per_trial / self._per_good_fit
+        # Long fits matter more than further folds, once a few thousand rows are validated.
+        count = int(max(n_good_fits / 5, min(n_good_fits / 2.5, 1 + 36_000 / self.traits.n_rows)))
         # The estimate needs enough validated rows, whatever that costs.
         return max(count, min(6, 6000 // self.traits.n_rows), 1)
 
