@@ -16,7 +16,7 @@ from automl.search.results import Results
 from automl.search.trial import Outcome
 
 # The shares of the loss that a member must save: for being there, and by what it takes.
-_TOLL, _TOLL_PER_MICROSECOND, _TOLL_PER_MEGABYTE = 1e-4, 1e-4, 3e-4
+_TOLL, _TOLL_PER_MICROSECOND, _TOLL_PER_MEGABYTE = 1.5e-4, 1.7e-4, 3e-4
 
 
 @dataclass(frozen=True)

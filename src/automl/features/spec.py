@@ -19,6 +19,7 @@ class ViewSpec:
     pieces: int = 12  # per column, on average
     arithmetic: int = 0  # generated sums, differences, products and ratios
     crosses: int = 0  # generated target-encoded pairs and triples
+    words: int = 0  # the texts' commonest words and pairs, as features beside its score
     nearby: bool = False  # adds the target at the nearest rows, where that says more
     focus: float = 0.0  # features are scaled by their column's importance to this power
     most_columns: int = 0  # if set, only this many of the most important columns are used

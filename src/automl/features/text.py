@@ -9,14 +9,14 @@ from automl.core.arrays import Array, Matrix
 from automl.features.encoder import Encoder, Feature
 from automl.features.fold import Fold
 from automl.runtime.steps import Affine, Chain, Constant, Step
-from automl.runtime.words import Bag, Length
+from automl.runtime.words import Bag, Flags, Length
 
 _MOST_TERMS = 60_000
 
 
-def _bag_of(counts: Matrix) -> Bag:
+def _bag_of(counts: Matrix, most_terms: int = _MOST_TERMS) -> Bag:
     terms, n_texts = np.unique(counts.indices, return_counts=True)
-    n_kept = min(_MOST_TERMS, max(1, (n_texts > 1).sum()))
+    n_kept = min(most_terms, max(1, (n_texts > 1).sum()))
     kept = np.sort(np.argsort(-n_texts, kind="stable")[:n_kept])
     rarities = 1 + np.log((1 + counts.shape[0]) / (1 + n_texts[kept]))
     return Bag(terms[kept], rarities.astype(np.float32))
@@ -39,6 +39,20 @@ class WordBag(TextEncoder):
 
     def describe(self, inputs: list[Feature]) -> list[Feature]:
         return [inputs[0].derived(f"{inputs[0].label} (a word)")] * len(self.step_.terms)
+
+
+@dataclass(eq=False, repr=False)
+class CommonWords(TextEncoder):
+    """Flags, so that a word can interact with the other columns."""
+
+    count: int
+
+    def learn(self, x: Array) -> Flags:
+        return Flags(_bag_of(self.fold.corpus.counts(x), self.count).terms)
+
+    def describe(self, inputs: list[Feature]) -> list[Feature]:
+        word = inputs[0].derived(f"{inputs[0].label} (a word)", is_flag=True)
+        return [word] * len(self.step_.terms)
 
 
 class TextLength(TextEncoder):

@@ -20,7 +20,7 @@ from automl.features.importance import Survey, survey_of
 from automl.features.nearby import NearbyMeans, telling_inputs
 from automl.features.numbers import CalendarParts, Combinations, Components, Emphasis, Ramps, Scaler
 from automl.features.spec import TREES, ViewSpec
-from automl.features.text import TextEncoder, TextLength, WordBag, WordScore
+from automl.features.text import CommonWords, TextEncoder, TextLength, WordBag, WordScore
 from automl.runtime.steps import Chain, side_by_side
 from automl.runtime.view import Block, View
 
@@ -161,6 +161,8 @@ def _branches(spec: ViewSpec, fold: Fold, values: Array) -> Iterator[Branch]:
         elif spec.text == "score":
             yield [i], [WordScore(fold, i), _scaler(spec)]
             yield [i], [TextLength(fold, i), _scaler(spec)]
+            if spec.words:
+                yield [i], [CommonWords(fold, i, -(-spec.words // len(of_kind["text"])))]
     repeating = [i for i in free_numbers if columns[i].maybe_code]
     repeating += [i for i in of_kind["text"] if _n_distinct(values[:, i]) < 0.9 * len(values)]
     yield from _category_branches(spec, fold, of_kind["category"], repeating)

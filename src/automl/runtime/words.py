@@ -83,6 +83,24 @@ class Bag:
         return sparse.csr_array(cells, shape=(n_rows, len(self.terms)))
 
 
+@plain("word_flags")
+class Flags:
+    """Whether each of a few terms occurs."""
+
+    terms: Array
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.terms)
+
+    def __call__(self, counts: Matrix) -> Array:
+        flags = np.zeros((counts.shape[0], len(self.terms) + 1), np.float32)
+        flags[
+            np.repeat(np.arange(len(flags)), np.diff(counts.indptr)), self._index(counts.indices)
+        ] = 1
+        return flags[:, :-1]
+
+
 @plain("length")
 class Length:
     def __call__(self, counts: Matrix) -> Array:

@@ -84,7 +84,7 @@ def common_round(fits: Sequence[Fitted]) -> int:
     options = sorted({rounds for fit in fits for rounds in fit.stages.rounds})
     losses = np.array([sum(fit.losses[fit.stage_for(r)] for fit in fits) for r in options])
     # Rounds that gain next to nothing would only slow the predictions.
-    return options[int(np.argmax(losses <= 1.0003 * losses.min()))]
+    return options[int(np.argmax(losses <= 1.0007 * losses.min()))]
 
 
 def pooled(fits: Sequence[Fitted], splits: Sequence[Split]) -> tuple[Array, Array]:

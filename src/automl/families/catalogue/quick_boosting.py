@@ -25,6 +25,7 @@ from automl.features.spec import TREES
 from automl.learners.booster import Booster
 from automl.runtime.binned import BinnedTrees
 
+_N_WORDS = 200
 _USUAL_SHARE = 0.65  # of the columns, which the cost of a round assumes
 
 
@@ -63,7 +64,11 @@ def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
     generated = params.get("prep.arithmetic", 0) + params.get("prep.crosses", 0) * min(
         8, work.traits.n_outputs
     )
-    tried = (work.width + generated) * params["column_share"] / _USUAL_SHARE
+    tried = (
+        (work.width + generated + params.get("prep.words", 0))
+        * params["column_share"]
+        / _USUAL_SHARE
+    )
     seconds = quick_round_seconds(work, int(tried) - work.width, params["leaves"])
     slowness *= (
         max(1, work.traits.n_outputs / 6) ** 0.7
@@ -95,6 +100,8 @@ def _starts(work: Workload) -> list[Start]:
         return {"prep.arithmetic": n_sums, "prep.crosses": n_crosses, "column_share": share}
 
     many = plain | generated(100, 40) | {"random_cuts": 1, "bins": 96, "prep.nearby": True}
+    if work.traits.n_texts:
+        many |= {"prep.words": _N_WORDS, "column_share": share_of(work.width + _N_WORDS)}
     return [
         Start(0, _paced(work, plain), "plain"),
         Start(20, _paced(work, many), "generated"),
@@ -116,6 +123,7 @@ def _space(work: Workload) -> Space:
         "row_share": between(0.3, 1),
         "random_cuts": one_of(0, 1, 3),
         "prep.nearby": one_of(False, True),
+        **({"prep.words": one_of(0, _N_WORDS)} if work.traits.n_texts else {}),
         **generated_space(work),
     }
 
