@@ -80,6 +80,21 @@ def test_nearby_targets_map_what_trees_cannot_and_do_not_leak():
     assert estimate(table, True) < 0.7 * estimate(table, False)
 
 
+def test_common_words_let_a_word_interact_with_a_number():
+    random = np.random.default_rng(0)
+    words = ["the", "a", "parcel", "box", "came", "went", "late", "early", "again", "today"]
+    notes = [" ".join(random.choice(words, 7)) for _ in range(900)]
+    table = pd.DataFrame({"note": notes, "x": random.normal(size=900)})
+    table["y"] = np.where(table.note.str.contains("late"), table.x, -table.x)
+
+    def score(n_words):
+        space = {"quick_boosting": {"prep.words": n_words, "rounds": 100, "learning_rate": 0.2}}
+        model = automl.fit(table[:600], "y", spaces=space, **quick("quick_boosting"))
+        return model.score(table[600:], table.y[600:])
+
+    assert score(30) > 0.8 > score(0)
+
+
 def test_a_huge_table_is_searched_on_a_sample_and_the_winner_sees_more(monkeypatch):
     def workload(self, n_folds, rows):
         return Workload(self.traits, 100, 1, is_sample=True)
