@@ -46,9 +46,9 @@ class Splitter:
         part_of_unit[order] = np.arange(len(sizes)) % count
         return part_of_unit[unit_of_row]
 
-    def shuffled(self, count: int, seed: int) -> list[Split]:
+    def shuffled(self, count: int, seed: int, most: int | None = None) -> list[Split]:
         parts = self.parts(count, seed)
-        return _usable([(parts != part, parts == part) for part in range(count)])
+        return _usable([(parts != part, parts == part) for part in range(count)[:most]])
 
     def forward(self, count: int, first_share: float, every_group: bool = False) -> list[Split]:
         """Train on the past and validate on what follows, latest first. Ties are never parted."""
@@ -110,7 +110,9 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
         if n_units < count:
             count, n_used = n_units, min(n_used, n_units)
         repeats = range(-(-n_used // count))
-        splits = [s for again in repeats for s in splitter.shuffled(count, seed + again)][:n_used]
+        splits = [s for again in repeats for s in splitter.shuffled(count, seed + again, n_used)][
+            :n_used
+        ]
         description = f"{count}-fold cross-validation"
         if n_used != count:
             description += (

@@ -17,7 +17,6 @@ from automl.search.trial import Outcome
 from automl.search.unit import Fitted, Unit
 
 _MARGIN = 1.1  # over a fold's time for as many rows
-_MOST_SAMPLED_CELLS = 80_000_000  # over all workers, or most of the table's if that is more
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Order:
     outcome: Outcome
     share: float  # of the blend
     fold_rows: int  # that each of its folds trained on
+    most_rows: int  # that memory allows
     n_seeds: int = 1
 
     def seconds(self, n_rows: int) -> float:
@@ -54,20 +54,21 @@ def wishes(orders: dict[int, Order]) -> list[tuple[int, int]]:
     return sorted(every, key=lambda wish: (wish[1] > 0, -orders[wish[0]].share / (1 + wish[1])))
 
 
-def _affordable_rows(
-    orders: list[Order], shape: tuple[int, ...], seconds: float, n_workers: int
-) -> int:
-    """For members that were validated on a sample: as many rows as time and memory allow."""
-    most_cells = max(_MOST_SAMPLED_CELLS, 0.8 * math.prod(shape))
-    n_rows = min(shape[0], int(most_cells / shape[1] / min(n_workers, len(orders))))
-    while n_rows > 100 and wall_seconds([o.seconds(n_rows) for o in orders], n_workers) > seconds:
+def _affordable_rows(orders: dict[int, Order], n_rows: int, seconds: float, n_workers: int) -> int:
+    """For members that were validated on a sample: as many rows as the time allows."""
+
+    def costs(n_rows: int) -> list[float]:
+        sampled = (order for order in orders.values() if order.recipe.most_rows)
+        return [order.seconds(min(n_rows, order.most_rows)) for order in sampled]
+
+    while n_rows > 100 and wall_seconds(costs(n_rows), n_workers) > seconds:
         n_rows = int(0.9 * n_rows)
     return n_rows
 
 
 def refit(
     orders: dict[int, Order],
-    shape: tuple[int, ...],
+    table_rows: int,
     executor: Executor,
     clock: Clock,
     seconds: float,
@@ -77,19 +78,15 @@ def refit(
     inspect: bool,
 ) -> dict[int, list[Fitted] | Failure]:
     """Within `seconds`. If refits are not required, one that might overrun is not begun."""
-    rows, latest = np.arange(shape[0]), time.time() + seconds + 0.3 * clock.leeway
+    rows, latest = np.arange(table_rows), time.time() + seconds + 0.3 * clock.leeway
     n_workers = executor.n_workers if clock.is_on else 2  # so that a seeded run repeats anywhere
-    sampled = [order for order in orders.values() if order.recipe.most_rows]
-    n_sampled = _affordable_rows(sampled, shape, seconds, n_workers) if sampled else 0
+    n_sampled = _affordable_rows(orders, len(rows), seconds, n_workers)
 
     planned: list[tuple[float, int, Unit]] = []
     for key, turn in wishes(orders):
         order = orders[key]
-        n_rows = max(n_sampled, order.fold_rows) if order.recipe.most_rows else len(rows)
-        if not order.recipe.approximate and (exact_rows := order.recipe.family.exact_rows):
-            n_rows = min(
-                n_rows, max(order.fold_rows, int(1.5 * exact_rows))
-            )  # memory is rows squared
+        n_rows = n_sampled if order.recipe.most_rows else len(rows)
+        n_rows = min(len(rows), max(order.fold_rows, min(n_rows, order.most_rows)))
         cost = order.seconds(n_rows)
         is_in_time = (
             wall_seconds([cost, *(c for c, _, _ in planned)], executor.n_workers) <= seconds

@@ -29,7 +29,7 @@ Branch: TypeAlias = tuple[list[int], list[Encoder]]  # columns, and the pipeline
 _MOST_INDICATORS = 100
 _MOST_SURVEYED_ROWS = 16_000
 MOST_RAMPS = 400
-_FEWEST_FITTED_ROWS, _MOST_FITTED_CELLS, _ROWS_AT_ONCE = 100_000, 10_000_000, 8192
+_FEWEST_FITTED_ROWS, _MOST_FITTED_CELLS, _ROWS_AT_ONCE = 100_000, 3_000_000, 8192
 _MOST_CROSS_CELLS = 1_500_000  # rows times crosses times classes, which bounds the stored tables
 
 

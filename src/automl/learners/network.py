@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.learners.curve_layer import CurveLayer
 from automl.learners.losses import Loss, first_scores, slopes_and_bends
 from automl.learners.optimiser import Optimiser
@@ -49,18 +50,17 @@ class Perceptron:
         """Yield the network at each of CHECKPOINTS, for as long as the caller wants more."""
         random = np.random.default_rng(self.seed)
         self._curves = CurveLayer(x, self.curves, _N_KNOTS, self.smoothness)
-        centre = x.mean(axis=0)
-        x, targets = x - centre, targets.astype(np.float32)
+        centre, targets = x.mean(axis=0), targets.astype(np.float32)
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
         batch = batch_size(len(x))
         row_weights = (row_weights / min(batch, len(x))).astype(np.float32)[:, None]
-        optimiser = self._optimiser(x, targets, random)
+        optimiser = self._optimiser(x[:500] - centre, targets, random)
         parts, slopes = self._parts(optimiser.weights), self._parts(optimiser.slopes)
         # Drawing afresh at each step would cost as much as the step; windows on one draw do not.
         kept = random.random((batch + 1024, self.width), np.float32) >= self.dropout
         masks = kept.astype(np.float32) / (1 - self.dropout)
         noise = random.standard_normal((len(masks), x.shape[1]), np.float32)
-        noise *= self.jitter * x.std(axis=0)
+        noise *= self.jitter * thinned(x, 50_000).std(axis=0)
 
         n_steps = self.epochs * -(-len(x) // batch)
         started, checkpoints = time.monotonic(), list(CHECKPOINTS)
@@ -69,7 +69,7 @@ class Perceptron:
             rows = next(batches)
             windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]
-            inputs, places = x[rows], self._curves.places[rows]
+            inputs, places = x[rows] - centre, self._curves.places[rows]
             if self.jitter:
                 inputs += noise[(start := random.integers(1024)) : start + len(rows)]
                 places = self._curves.places_of(inputs + centre) if self.curves else places
@@ -96,7 +96,7 @@ class Perceptron:
         curves[:] = random.normal(0, 0.6, curves.shape)
         for layer in layers:
             layer[:-1] = random.normal(0, (len(layer) - 1) ** -0.5, layer[:-1].shape)
-        first_inputs = with_curves(x[:500], self._curves.places[:500], self._curves.heights(curves))
+        first_inputs = with_curves(x, self._curves.places[:500], self._curves.heights(curves))
         layers[0][:-1] /= max(0.3, float(first_inputs.var(axis=0).mean()) ** 0.5)
         layers[0][-1] = random.normal(0, 0.3, self.width)
         layers[-1][:-1] *= 0.2

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.data.splits import Split, Splitter
 from automl.families.boosting import usual_leaf_rows
 from automl.families.catalogue import all_families
@@ -17,7 +18,7 @@ from automl.search.recipe import Recipe
 from automl.search.trial import pooled
 from automl.search.unit import Fitted, Unit
 
-_MOST_ROWS = 30_000
+_MOST_ROWS, _MOST_SPLIT_ROWS = 30_000, 120_000
 _FEWEST_IDS = 20
 
 
@@ -82,16 +83,19 @@ class Prober:
         return best if best is not None and explained[best] > 0.03 else None
 
     def _gap(self, is_held_out: Array) -> Gap | None:
-        apart, held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+        rows = thinned(self.judge.rows, _MOST_SPLIT_ROWS)
+        is_held_out = is_held_out[rows]
+        apart, held_out = rows[~is_held_out], rows[is_held_out]
         if min(len(apart), len(held_out)) < 10:
             return Gap(np.nan, np.nan, is_clear=False)
-        halves = Splitter.of(self.judge.problem.dataset).parts(2, self.seed)
+        halves = Splitter.of(self.judge.problem.dataset).within(rows).parts(2, self.seed)
         random, splits = np.random.default_rng(self.seed), [(apart, held_out)]
-        for half in np.unique(halves[held_out]):
+        for half in np.unique(halves[is_held_out]):
             is_valid = is_held_out & (halves == half)
             # Equally many training rows, so that only their nearness differs.
-            train = np.sort(random.permutation(np.flatnonzero(~is_valid))[: len(apart)])
-            splits.append((train, np.flatnonzero(is_valid)))
+            splits.append(
+                (np.sort(random.permutation(rows[~is_valid])[: len(apart)]), rows[is_valid])
+            )
         if (fits := self.fit(splits, self.quick_booster(rounds=50), share=0.1)) is None:
             return None
         far, near = pooled(fits[:1], splits[:1])[1], pooled(fits[1:], splits[1:])[1]

@@ -103,7 +103,9 @@ class Folds:
         self.splits = splits
         self.n_gate = -(-len(splits) // 3)
         self.judge = whole.on(np.unique(np.concatenate([valid for _, valid in splits])))
-        self.trained_on = np.unique(np.concatenate([train for train, _ in splits]))
+        self.trained_on = np.flatnonzero(
+            np.bincount(np.concatenate([train for train, _ in splits]))
+        )
         self._whole, self._calibrate = whole, calibrate
 
     def gate_loss(self, trial: Trial) -> float:

@@ -25,7 +25,7 @@ from automl.search.problem import Problem
 from automl.search.recipe import Recipe
 from automl.search.targets import learnt_target
 
-_CACHE_BYTES = 300e6
+_CACHE_BYTES = 200e6
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,10 @@ class Cache:
         problem, fold_key = self.problem, (zlib.crc32(train.tobytes()), unit.fold_seed)
         key = (spec, fold_key, None if unit.valid is None else zlib.crc32(unit.valid.tobytes()))
         if key not in self.views:
-            while self.views and sum(_size(e.x) for e, _ in self.views.values()) > _CACHE_BYTES:
+            room = (
+                0 if unit.valid is None else _CACHE_BYTES
+            )  # refits come last, and are the largest
+            while self.views and sum(_size(e.x) for e, _ in self.views.values()) > room:
                 self.views.popitem(last=False)
             fold = Fold(
                 problem.dataset, problem.link, self.corpus, train, unit.fold_seed, problem.monotone

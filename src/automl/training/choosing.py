@@ -21,6 +21,7 @@ _MOST_MEMBERS, _MOST_SEEDS = 10, 4
 _SEED_TOLL = 0.002  # further seeds may cost a blend this much; see `Price.toll`
 _SPARE_SHARE = 0.25  # of the budget, for refits that were not planned
 _MOST_ROWS_TO_GAIN = 200_000  # past this, too few are held out for a refit to add much
+_LEAST_ROOM = 400e6  # bytes for each refit of a huge table
 _OWN_SHARE = 0.03  # of the search, for keeping the choice up to date
 
 
@@ -92,8 +93,22 @@ class Chooser:
             fold_rows = recipe.most_rows or int(
                 np.mean([len(t) for t, _ in self.setting.folds.splits])
             )
-            orders[position] = Order(recipe, trial, share, fold_rows, n_seeds)
+            orders[position] = Order(
+                recipe, trial, share, fold_rows, self._most_rows(recipe), n_seeds
+            )
         return orders
+
+    def _most_rows(self, recipe: Recipe) -> int:
+        """That a refit may hold in memory."""
+        family, work, problem = recipe.family, self.setting.work, self.setting.folds.judge.problem
+        if family.exact_rows and not recipe.approximate:  # its memory is the rows squared
+            return int(1.5 * family.exact_rows)
+        if not work.is_sample:
+            return len(problem.y)
+        room = max(
+            _LEAST_ROOM, 1.2 * problem.dataset.table.values.nbytes / self.setting.sizing.n_workers
+        )
+        return int(work.rows * room / family.memory(work))
 
     def _current(self) -> tuple[Blender, Blend] | None:
         """The choice as of a moment ago. With the clock off it is never stale, so runs repeat."""

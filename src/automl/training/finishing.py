@@ -25,7 +25,7 @@ def finish(options: Options, setting: Setting, searched: Searched) -> Finished:
     blender, blend = chooser.choose()
     refits = refit(
         chooser.orders(blender, blend),
-        setting.folds.judge.problem.dataset.table.values.shape,
+        len(setting.folds.judge.problem.y),
         executor,
         clock,
         clock.remaining - chooser.seconds_to_assess() * (0.5 if chooser.requires_refit else 1),

@@ -117,7 +117,7 @@ FAMILIES = [
         starts=_starts,
         space=_space,
         seconds=lambda work: 3 * _epoch_seconds(work, _starts(work)[0].params | {"width": 48}),
-        memory=lambda work: 30.0 * work.rows * (work.dense_width + _n_ramps(work)),
+        memory=lambda work: work.rows * (5.0 * (work.dense_width + _n_ramps(work)) + 200),
         offer=lambda _: (
             "a network fits smooth effects and interactions that trees only step around"
         ),
