@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("job", choices=["record", "learn", "ablate", "tuning"])
     parser.add_argument("tables", type=Path)
     parser.add_argument("--only", nargs="+", metavar="TABLE")
-    parser.add_argument("--time", type=float, default=20, help="the budget to size recipes for")
+    parser.add_argument("--time", type=float, default=12, help="the budget to size recipes for")
     parser.add_argument("--work", type=Path, default=Path(".lab"), help="or the journals' folder")
     arguments = parser.parse_args()
     tables, work = tables_in(arguments.tables, arguments.only), arguments.work

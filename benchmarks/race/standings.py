@@ -62,5 +62,5 @@ def plot(results: pd.DataFrame, path: Path) -> None:
         xlabel="Median seconds that a fit took", ylabel=f"Error over {YARDSTICK}", xlim=(0, None)
     )
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    axes.legend(loc="center right")
     figure.savefig(path, dpi=110)
