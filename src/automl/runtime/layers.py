@@ -14,7 +14,8 @@ _AT_ONCE = 8  # inputs
 def through_layer(x: Array, weights: Array, bias: Array) -> Array:
     """`x` and the result have a row per feature."""
     out = np.empty((len(bias), x.shape[1]), np.float32)
-    _multiply(*(np.require(each, np.float32, ["C", "W"]) for each in (x, weights, bias)), out)
+    x, weights, bias = (np.require(each, np.float32, ["C", "W"]) for each in (x, weights, bias))
+    _multiply(x, weights, bias, out)
     return out
 
 
