@@ -79,8 +79,7 @@ def refit(
 ) -> dict[int, list[Fitted] | Failure]:
     """Within `seconds`. If refits are not required, one that might overrun is not begun."""
     rows, latest = np.arange(table_rows), time.time() + seconds + 0.3 * clock.leeway
-    n_workers = executor.n_workers if clock.is_on else 2  # so that a seeded run repeats anywhere
-    n_sampled = _affordable_rows(orders, len(rows), seconds, n_workers)
+    n_sampled = _affordable_rows(orders, len(rows), seconds, executor.n_workers)
 
     planned: list[tuple[float, int, Unit]] = []
     for key, turn in wishes(orders):

@@ -32,7 +32,6 @@ class Chooser:
     results: Results
     menu: dict[str, Entry]
     _latest: tuple[Blender, Blend] | None = field(default=None, init=False)
-    _seconds: float = field(default=0.0, init=False)  # that the latest choice took
     _stale_at: float = field(default=0.0, init=False)
 
     @property
@@ -69,9 +68,7 @@ class Chooser:
 
         judge, done = self.setting.folds.judge, self.results.done
         most_members = _MOST_MEMBERS
-        if (
-            self.setting.work.is_sample
-        ):  # each will have a core to itself, for as many rows as it can
+        if self.setting.work.is_sample:  # each then has a core to itself for its refit
             most_members = min(most_members, max(2, self.setting.sizing.n_workers))
         blender = Blender(judge, done, self.mode, simplicity, self.prices, most_members)
         stored = [i for i, trial in enumerate(done) if trial.record.number in self.results.models]
@@ -116,13 +113,12 @@ class Chooser:
         n_new = len(self.results.done) - (len(latest[0].trials) if latest else 0)
         if n_new and (started > self._stale_at or not self.setting.prober.clock.is_on):
             self._latest = self.choose()
-            self._seconds = time.monotonic() - started
-            self._stale_at = started + self._seconds / _OWN_SHARE
+            self._stale_at = started + (time.monotonic() - started) / _OWN_SHARE
         return self._latest
 
     def family_shares(self) -> dict[str, float]:
         shares: dict[str, float] = {}
-        if (current := self._current()) and self.mode == "blend":
+        if self.mode == "blend" and (current := self._current()):
             for order in self.orders(*current).values():
                 name = order.recipe.family.name
                 shares[name] = shares.get(name, 0) + order.share

@@ -44,10 +44,8 @@ class _Stages(Stages):
 
 
 def _fit(job: Job) -> Stages:
-    booster, patience = (
-        Booster(loss=job.loss, seed=job.seed, **library_settings(job)),
-        Patience(job),
-    )
+    booster = Booster(loss=job.loss, seed=job.seed, **library_settings(job))
+    patience = Patience(job)
     if job.rounds:  # a refit has more rows than validation had, and they bear more rounds
         patience.limit += job.rounds // 10
     watched = None if job.valid is None else job.valid.x
@@ -70,9 +68,8 @@ def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
         / _USUAL_SHARE
     )
     seconds = quick_round_seconds(work, int(tried) - work.width, params["leaves"])
-    slowness *= (
-        max(1, work.traits.n_outputs / 6) ** 0.7
-    )  # a tree attends to a few classes at a time
+    # A tree attends to a few classes at a time.
+    slowness *= max(1, work.traits.n_outputs / 6) ** 0.7
     return params | {"learning_rate": round(min(0.3, slowness * rate_for(work, 1.6 * seconds)), 3)}
 
 
