@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from automl.learners import regret
+from automl.learners.ftrl import regret
 
 N_ROUNDS, RADIUS, LARGEST = 1_000, 1.0, 1.0
 SEQUENCES = {

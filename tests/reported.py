@@ -110,7 +110,7 @@ def write_large_report(path, monkeypatch):
     sample = replace(model.sample, values=random.normal(size=(200, 1600)))
     effects = random.standard_normal((200, 1600, 26), np.float32).astype(float)
     shap = Attributions(table=sample, values=effects, base=np.zeros(26), unit="score")
-    monkeypatch.setattr("automl.report.influence.explain_stored_rows", lambda *_: shap)
+    monkeypatch.setattr("automl.report.sections.influence.explain_stored_rows", lambda *_: shap)
     monkeypatch.setattr("automl.report.page.readable_sections", lambda _: [])
     monkeypatch.setattr(type(model), "values", lambda *_: np.full((1, 26), 1 / 26))
     schema = replace(model.predictor.schema, columns=columns)

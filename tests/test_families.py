@@ -34,7 +34,7 @@ from automl.families.catalogue import all_families
 from automl.families.distributions import log_between, whole
 from automl.families.family import Ability, Workload
 from automl.families.stages import Snapshots, Stages
-from automl.learners.kernel_metric import quietest_alpha
+from automl.learners.kernels.metric import quietest_alpha
 from automl.runtime.forms import catboost_pool
 from automl.runtime.outputs import LogOdds, Pairwise
 from automl.runtime.steps import Chain
@@ -387,7 +387,7 @@ def test_export_predicts_as_the_booster_does_at_every_stage(family, task):
 
 @cases(only=named(*DEEP))
 def test_export_predicts_as_pytorch_does(family, task):
-    from automl.learners.deep import as_tensor, forward
+    from automl.learners.networks.deep import as_tensor, forward
 
     _, _, stages, x = trained(family, task)
     layout, arrays = flatten(stages.at(-1))

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from automl.learners.booster import Booster
-from automl.learners.curve_layer import CurveLayer
+from automl.learners.boosting.booster import Booster
 from automl.learners.cuts import bins_of, even_cuts
 from automl.learners.losses import row_losses, slopes_and_bends
-from automl.learners.network import Perceptron
+from automl.learners.networks.curve_layer import CurveLayer
+from automl.learners.networks.perceptron import Perceptron
 from automl.runtime.curves import with_curves
 
 

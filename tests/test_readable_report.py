@@ -12,11 +12,12 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
 import automl
-from automl.report.readable import readable_sections
-from automl.report.readable_equation import equation_lines
-from automl.report.readable_tree import TreeTeller
-from automl.report.readable_wording import readable_content
-from automl.report.scorecard import scorecard_of, separation, write_scorecard
+from automl.report.readable.equation import equation_lines
+from automl.report.readable.forms import readable_sections
+from automl.report.readable.scorecard import scorecard_of, separation
+from automl.report.readable.tree import TreeTeller
+from automl.report.readable.wording import readable_content
+from automl.report.scorecard import write_scorecard
 from automl.runtime.details import Detail
 from automl.runtime.file import load_model, save_model
 from automl.runtime.predictor import FoldModel, Member

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from readable_jobs import loans, refit
 
-from automl.families.own_units import OwnUnits
-from automl.learners.c45 import C45, pessimistic_errors
-from automl.learners.id3 import grow_id3
-from automl.learners.information import Contingency, flatten_tree
+from automl.families.readable.own_units import OwnUnits
+from automl.learners.readable.c45 import C45, pessimistic_errors
+from automl.learners.readable.id3 import grow_id3
+from automl.learners.readable.information import Contingency, flatten_tree
 
 SUNNY, OVERCAST, RAIN = range(3)
 OUTLOOK, TEMPERATURE, HUMIDITY, WINDY = range(4)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from automl.learners import regret
+from automl.learners.ftrl import regret
 
 RADIUS, LARGEST = 2.0, 3.0
 

@@ -25,12 +25,12 @@ import automl
 from automl.core.findings import Finding
 from automl.data.schema import Column
 from automl.report import plots
-from automl.report.diagnostics import summarise_diagnostics
-from automl.report.flowchart import PickBox, QuestionBox, summarise_flowchart
-from automl.report.influence import Driver, explain_stored_rows, influence_of
 from automl.report.page import compact_html, figures_as_json, write_report
-from automl.report.trials import summarise_search
-from automl.report.verdict import verdict
+from automl.report.sections.diagnostics import summarise_diagnostics
+from automl.report.sections.flowchart import PickBox, QuestionBox, summarise_flowchart
+from automl.report.sections.influence import Driver, explain_stored_rows, influence_of
+from automl.report.sections.trials import summarise_search
+from automl.report.sections.verdict import verdict
 from automl.report.wording import number, percent
 from automl.runtime.details import Detail, Diagnosis, ForestReport, InterpretabilityCost, NewIdScore
 from automl.runtime.record import Answer, Choice, Selection

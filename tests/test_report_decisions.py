@@ -19,11 +19,11 @@ from reported import (
 from sklearn import metrics
 
 from automl.data.schema import Column
-from automl.report.acting import rank, trade_off
-from automl.report.evaluation import check
 from automl.report.page import write_evaluation_report
-from automl.report.segments import weakest_segments
-from automl.report.verdict import verdict
+from automl.report.sections.acting import rank, trade_off
+from automl.report.sections.evaluation import check
+from automl.report.sections.segments import weakest_segments
+from automl.report.sections.verdict import verdict
 from automl.runtime.decisions import Costs, Coverage, Protected, Threshold
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.holdout import Holdout

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from automl.core.errors import AutoMLError
     from automl.estimators import AutoMLClassifier, AutoMLRegressor, fit, load, stream
     from automl.families.custom import custom_family
-    from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
+    from automl.learners.ftrl.estimators import FTRLClassifier, FTRLRegressor
 
 __all__ = [
     "AutoMLClassifier",
@@ -24,8 +24,8 @@ __all__ = [
 _HOMES = {
     "AutoMLError": "automl.core.errors",
     "custom_family": "automl.families.custom",
-    "FTRLClassifier": "automl.learners.ftrl_estimators",
-    "FTRLRegressor": "automl.learners.ftrl_estimators",
+    "FTRLClassifier": "automl.learners.ftrl.estimators",
+    "FTRLRegressor": "automl.learners.ftrl.estimators",
 }
 
 

@@ -86,9 +86,10 @@ def _deliver(trained: "Trained", files: dict[str, Path], as_json: bool) -> dict[
     from automl.cli.tables import write_table
     from automl.cli.telling import decision_lines, evaluation_as_json
     from automl.report.page import write_report
+    from automl.report.readable.scorecard import has_scorecard
     from automl.report.results import out_of_fold_table
-    from automl.report.scorecard import has_scorecard, write_scorecard
-    from automl.report.verdict import verdict
+    from automl.report.scorecard import write_scorecard
+    from automl.report.sections.verdict import verdict
     from automl.runtime.file import save_model
 
     model, record = trained.model, trained.model.record

@@ -114,7 +114,7 @@ def _stopping_politely() -> Iterator[None]:
 
 
 def _tell(model: "Model", files: dict[str, Path], as_json: bool) -> None:
-    from automl.report.verdict import verdict
+    from automl.report.sections.verdict import verdict
     from automl.report.wording import counted, metric_title
     from automl.runtime.running_loss import RunningLoss
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from automl.cli.output import columns_text
-from automl.report.evaluation import why_unscored
-from automl.report.groups import GROUP_ERRORS
+from automl.report.sections.evaluation import why_unscored
+from automl.report.sections.groups import GROUP_ERRORS
 from automl.report.wording import counted, metric_title, number, percent
 from automl.runtime.decisions import Coverage, Protected
 from automl.runtime.evaluation import Evaluation, Score

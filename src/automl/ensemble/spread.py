@@ -5,7 +5,7 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.data.schema import Schema
 from automl.data.splits import Split
-from automl.learners.booster import Booster
+from automl.learners.boosting.booster import Booster
 from automl.runtime.binned import BinnedTrees
 from automl.runtime.profile import quantiles
 from automl.runtime.uncertainty import SpreadInputs, SpreadModel

@@ -12,7 +12,7 @@ from automl.families.distributions import one_of
 from automl.families.family import Ability, Space, Workload
 from automl.families.job import Job
 from automl.families.stages import Stages, checkpoints
-from automl.learners.booster import word_count
+from automl.learners.boosting.booster import word_count
 from automl.runtime.trees import Trees
 
 BOOSTER_ABILITIES: frozenset[Ability] = frozenset(

@@ -8,7 +8,7 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.features.encoder import Feature
 from automl.features.fold import Fold
-from automl.learners.booster import Booster
+from automl.learners.boosting.booster import Booster
 
 
 @dataclass(frozen=True)

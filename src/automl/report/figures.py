@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from automl.report.evaluation import Check
-from automl.report.influence import Influence
-from automl.report.performance import Performance
 from automl.report.plots import drawn_rows
+from automl.report.sections.evaluation import Check
+from automl.report.sections.influence import Influence
+from automl.report.sections.performance import Performance
+from automl.report.sections.trials import ranked
 from automl.report.summary import Summary
-from automl.report.trials import ranked
 
 
 def figures_of(summary: Summary, readable: dict[str, Any] | None) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from importlib.metadata import version
 from typing import Any
 
 from automl.core.writing import replacing
-from automl.report.evaluation import check
 from automl.report.figures import figures_of
-from automl.report.readable import readable_figures, readable_sections
+from automl.report.readable.forms import readable_figures, readable_sections
 from automl.report.rendering import render
+from automl.report.sections.evaluation import check
 from automl.report.summary import summarise
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.model import Model

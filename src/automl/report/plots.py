@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from automl.core.arrays import Array
-from automl.report.acting import Ranking, TradeOff
-from automl.report.axes import Axis
-from automl.report.charts import Chart, Colour, Marks, Scale, guide, staircase
-from automl.report.diagnostics import Calibration, Curves
-from automl.report.influence import Driver
-from automl.report.trials import Search
+from automl.report.drawing.axes import Axis
+from automl.report.drawing.charts import Chart, Colour, Marks, Scale, guide, staircase
+from automl.report.sections.acting import Ranking, TradeOff
+from automl.report.sections.diagnostics import Calibration, Curves
+from automl.report.sections.influence import Driver
+from automl.report.sections.trials import Search
 from automl.report.wording import metric_title, shorten
 from automl.runtime.details import Diagnosis
 from automl.runtime.holdout import Holdout

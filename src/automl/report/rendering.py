@@ -4,8 +4,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from automl.report import plots, wording
-from automl.report.axes import Axis
-from automl.report.groups import FEWEST_ROWS
+from automl.report.drawing.axes import Axis
+from automl.report.sections.groups import FEWEST_ROWS
 
 _TEMPLATES = Environment(
     loader=PackageLoader("automl.report"),

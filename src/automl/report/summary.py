@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from automl.data.target import Target
-from automl.report.columns import Columns, summarise_columns
-from automl.report.evaluation import Check, check
-from automl.report.flowchart import Flowchart, summarise_flowchart
-from automl.report.influence import Influence, influence_of
-from automl.report.performance import Performance, validated_performance
-from automl.report.segments import Segments, weakest_segments
-from automl.report.trials import Search, summarise_search
-from automl.report.verdict import Verdict, judge
+from automl.report.sections.columns import Columns, summarise_columns
+from automl.report.sections.evaluation import Check, check
+from automl.report.sections.flowchart import Flowchart, summarise_flowchart
+from automl.report.sections.influence import Influence, influence_of
+from automl.report.sections.performance import Performance, validated_performance
+from automl.report.sections.segments import Segments, weakest_segments
+from automl.report.sections.trials import Search, summarise_search
+from automl.report.sections.verdict import Verdict, judge
 from automl.runtime.details import Diagnosis, ForestReport, InterpretabilityCost
 from automl.runtime.model import Model
 from automl.runtime.record import Record

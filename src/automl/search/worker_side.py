@@ -6,8 +6,8 @@ import joblib
 import numpy as np
 
 from automl.families.tree_export import build_trees
-from automl.learners.booster import Booster
-from automl.learners.network import Perceptron
+from automl.learners.boosting.booster import Booster
+from automl.learners.networks.perceptron import Perceptron
 from automl.runtime.keys import KeyIndex
 from automl.search.unit import Cache, Fitted, Unit, run_unit
 

@@ -9,7 +9,7 @@ from automl.core.arrays import Array
 from automl.families.distributions import log_between, whole
 from automl.families.family import Family, Start, Workload
 from automl.families.job import Job
-from automl.families.own_units import OwnUnits
+from automl.families.readable.own_units import OwnUnits
 from automl.features.spec import READABLE
 from automl.runtime.additive import Additive, Bins, Curve, LevelBins, NumberBins
 from automl.runtime.readable import ReadableCurves
@@ -29,7 +29,7 @@ def _fine_bins(units: OwnUnits, feature: int) -> Bins:
 
 
 def _fit(job: Job) -> Additive:
-    from automl.learners.additive import Input, Loss, fit_additive
+    from automl.learners.readable.additive import Input, Loss, fit_additive
 
     units, constrained = OwnUnits(job), job.encoded.fold.monotone
     directions = job.monotone or [0] * len(job.features)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from automl.families.cart import as_branching, round_thresholds
 from automl.families.distributions import whole
 from automl.families.family import Family, Start
 from automl.families.job import Job
-from automl.families.own_units import OwnUnits
+from automl.families.readable.cart import as_branching, round_thresholds
+from automl.families.readable.own_units import OwnUnits
 from automl.families.tree_export import from_scikit_learn
 from automl.features.spec import READABLE
 from automl.runtime.outputs import LogOdds

@@ -13,7 +13,7 @@ from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
-from automl.learners.architectures import Architect
+from automl.learners.networks.architectures import Architect
 from automl.runtime.tokens import TokenNetwork
 
 _MOST_TOKENS = 64
@@ -26,7 +26,7 @@ def _batch_size(n_rows: int) -> int:
 
 def _fit(design: Callable[[Architect], TokenNetwork], job: Job) -> Snapshots:
     called = time.monotonic()
-    from automl.learners.deep import TorchTrainer
+    from automl.learners.networks.deep import TorchTrainer
 
     # Loading PyTorch can take all of a short fit's time, which would leave one fold untrained.
     job = replace(job, deadline=job.deadline + time.monotonic() - called)

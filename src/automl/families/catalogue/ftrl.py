@@ -21,7 +21,7 @@ _MOST_WEIGHTS = 2**20
 
 
 def _hashing(job: Job, crosses: bool) -> Any:
-    from automl.learners.online_features import Source, hashed_cells
+    from automl.learners.ftrl.features import Source, hashed_cells
     from automl.runtime.hashing import HashedCodes
 
     columns = job.encoded.fold.dataset.schema.columns
@@ -39,7 +39,7 @@ def _fit(job: Job) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer
 
-    from automl.learners.ftrl_estimators import FTRLClassifier, FTRLRegressor
+    from automl.learners.ftrl.estimators import FTRLClassifier, FTRLRegressor
 
     params = dict(job.params)
     hashing = _hashing(job, params.pop("crosses"))

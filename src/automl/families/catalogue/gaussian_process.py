@@ -10,7 +10,7 @@ from automl.families.distributions import log_between, one_of
 from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.features.spec import DENSE
-from automl.learners.nystroem import kernel_ridge, with_landmarks
+from automl.learners.kernels.ridge import kernel_ridge, with_landmarks
 from automl.runtime.forms import Kernel, KernelMachine
 from automl.runtime.spreads import KernelSpread
 from automl.runtime.steps import Affine

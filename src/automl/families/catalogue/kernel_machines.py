@@ -12,8 +12,8 @@ from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.features.spec import DENSE
-from automl.learners.kernel_metric import quietest_alpha, root_of, steepness
-from automl.learners.nystroem import kernel_ridge, with_landmarks
+from automl.learners.kernels.metric import quietest_alpha, root_of, steepness
+from automl.learners.kernels.ridge import kernel_ridge, with_landmarks
 from automl.runtime.forms import Kernel, KernelMachine, KernelName
 from automl.runtime.outputs import Pairwise
 from automl.runtime.steps import Affine, Chain, Step

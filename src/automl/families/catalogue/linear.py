@@ -6,19 +6,19 @@ from typing import Any
 from automl.core.tasks import CLASSIFICATION, REGRESSION
 from automl.data.traits import Traits
 from automl.families.distributions import log_between, one_of
-from automl.families.equations import (
+from automl.families.family import Family, Params, Space, Start, Workload
+from automl.families.job import Job
+from automl.families.linear_export import export_linear
+from automl.families.readable.equations import (
     affords_hessians,
     design_of,
     inspect_logistic,
     inspect_ols,
     inspect_ridge,
 )
-from automl.families.family import Family, Params, Space, Start, Workload
-from automl.families.job import Job
-from automl.families.linear_export import export_linear
-from automl.families.own_units import OwnUnits
+from automl.families.readable.own_units import OwnUnits
 from automl.features.spec import READABLE
-from automl.learners.least_squares import Solution, least_squares
+from automl.learners.readable.least_squares import Solution, least_squares
 
 # Piecewise-linear inputs and encoded text make a linear model a useful member of a blend. With
 # interpretable=True the search drops every "prep." setting, which leaves the readable view.

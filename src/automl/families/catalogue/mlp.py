@@ -9,8 +9,8 @@ from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
 from automl.features.views import MOST_RAMPS
-from automl.learners.network import Perceptron, batch_size
-from automl.learners.optimiser import MOST_TURNED
+from automl.learners.networks.optimiser import MOST_TURNED
+from automl.learners.networks.perceptron import Perceptron, batch_size
 
 _PIECES = 7
 _WIDTHS = (48, 64, 96, 128, 192, 256)

@@ -22,7 +22,7 @@ from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Stages
 from automl.features.spec import TREES
-from automl.learners.booster import Booster
+from automl.learners.boosting.booster import Booster
 from automl.runtime.binned import BinnedTrees
 
 _N_WORDS = 200

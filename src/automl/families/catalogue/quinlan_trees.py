@@ -9,11 +9,11 @@ from automl.core.tasks import CLASSIFICATION
 from automl.families.distributions import log_between, whole
 from automl.families.family import Family, Start
 from automl.families.job import Job
-from automl.families.own_units import OwnUnits
+from automl.families.readable.own_units import OwnUnits
 from automl.features.spec import READABLE
-from automl.learners.c45 import C45
-from automl.learners.id3 import grow_id3
-from automl.learners.information import flatten_tree
+from automl.learners.readable.c45 import C45
+from automl.learners.readable.id3 import grow_id3
+from automl.learners.readable.information import flatten_tree
 from automl.runtime.branching import BranchingTree
 from automl.runtime.outputs import LogOdds
 from automl.runtime.readable import ReadableTree

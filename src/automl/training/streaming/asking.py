@@ -10,7 +10,7 @@ from automl.core.arrays import Array
 from automl.core.errors import OptionError, suggestion
 from automl.core.options import Options, check_options
 from automl.core.streams import ALPHAS, BETA, L1, L2, READING, TASKS
-from automl.learners.ftrl import grid_of
+from automl.learners.ftrl.learner import grid_of
 from automl.runtime.stream_state import Request
 
 _OWN = [field.name for field in fields(Request) if field.name != "reading"]

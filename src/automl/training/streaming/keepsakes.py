@@ -7,7 +7,7 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.data.schema import Schema
 from automl.data.table import Table, text_code
-from automl.learners.ftrl import Scored
+from automl.learners.ftrl.learner import Scored
 from automl.runtime.encoders import mix
 from automl.runtime.holdout import Holdout
 from automl.runtime.stream_state import Reservoir

@@ -9,8 +9,8 @@ from automl.core.arrays import Array
 from automl.core.errors import DataError
 from automl.core.metrics import METRICS, Predictions, all_scores
 from automl.data.table import Table
-from automl.learners.ftrl import SETTINGS
-from automl.learners.online_features import LIMIT
+from automl.learners.ftrl.features import LIMIT
+from automl.learners.ftrl.learner import SETTINGS
 from automl.runtime.details import Detail
 from automl.runtime.encoders import Scale
 from automl.runtime.hashing import SlotWeights

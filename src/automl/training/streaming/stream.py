@@ -15,8 +15,8 @@ from automl.data.frames import find_column
 from automl.data.schema import Parsed, Schema
 from automl.data.table import UNSEEN, Table
 from automl.data.target import Target
-from automl.learners.ftrl import MOST_WEIGHT, Ftrl, table_size
-from automl.learners.online_features import OnlineEncoder, lay_out, reserved_slots
+from automl.learners.ftrl.features import OnlineEncoder, lay_out, reserved_slots
+from automl.learners.ftrl.learner import MOST_WEIGHT, Ftrl, table_size
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.stream_state import Place, Request, Reservoir, StreamState, state_of

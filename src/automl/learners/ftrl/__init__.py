@@ -1,0 +1,1 @@
+"""FTRL-Proximal, which learns row by row. Start reading at `learner.py`."""

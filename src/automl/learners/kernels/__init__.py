@@ -1,0 +1,1 @@
+"""Kernel ridge, and fitting its kernel to the data."""

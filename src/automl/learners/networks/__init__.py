@@ -1,0 +1,1 @@
+"""The perceptron, in NumPy, and the two deep networks, on PyTorch."""

@@ -1,0 +1,1 @@
+"""Axes, charts and beeswarms as plain data, which the templates draw."""
