@@ -56,7 +56,7 @@ def cases(ability=None, *, tasks=TASKS, only=lambda family: True, one_task=False
     """Parametrise a test by family and task."""
     params = []
     for name, family in FAMILIES.items():
-        is_absent = bool(family.extra) and find_spec(family.extra[0]) is None
+        is_absent = bool(family.extra) and find_spec(family.extra.module) is None
         skip = pytest.mark.skipif(is_absent, reason=f"needs {family.extra}")
         served = [task for task in tasks if task in family.tasks][: 1 if one_task else None]
         if only(family) and ability in {None, *family.abilities}:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from automl.learners.boosting.booster import Booster
 from automl.learners.cuts import bins_of, even_cuts
-from automl.learners.losses import row_losses, slopes_and_bends
+from automl.learners.losses import derivatives, row_losses
 from automl.learners.networks.curve_layer import CurveLayer
 from automl.learners.networks.perceptron import Perceptron
 from automl.runtime.curves import with_curves
@@ -79,22 +79,22 @@ def test_a_blank_that_training_never_saw_goes_with_the_majority():
 @pytest.mark.parametrize(
     ("loss", "n_outputs"), [("log_loss", 1), ("log_loss", 3), ("poisson", 1), ("tweedie", 1)]
 )
-def test_slopes_are_the_derivatives_of_the_loss(loss, n_outputs):
+def test_gradients_are_the_derivatives_of_the_loss(loss, n_outputs):
     scores, y = cells(20, n_outputs).astype(float), np.arange(20) % max(2, n_outputs)
     targets = np.eye(3)[y] if n_outputs > 1 else y[:, None]
     nudge = 1e-5 * np.eye(n_outputs)[0]
     measured = (row_losses(loss, scores + nudge, y) - row_losses(loss, scores - nudge, y)) / 2e-5
-    assert_allclose(slopes_and_bends(loss, scores.T, targets.T)[0][0], measured, atol=1e-5)
+    assert_allclose(derivatives(loss, scores.T, targets.T)[0][0], measured, atol=1e-5)
 
 
-def test_the_curves_slopes_are_their_derivatives():
+def test_the_curves_gradients_are_their_derivatives():
     x = cells(50, 3)
     layer = CurveLayer(x, n_curves=6, n_knots=10, smoothness=1)
-    weights, blame = cells(int(np.prod(layer.shape)), 1, seed=1).ravel(), cells(50, 6, seed=2)
+    weights, upstream = cells(int(np.prod(layer.shape)), 1, seed=1).ravel(), cells(50, 6, seed=2)
     outputs = with_curves(x, layer.places, layer.heights(weights))[:, 3:]
     # The layer is linear in its weights.
-    assert layer.slopes(layer.places, blame) @ weights == pytest.approx(
-        (outputs * blame).sum(), 1e-4
+    assert layer.gradients(layer.places, upstream) @ weights == pytest.approx(
+        (outputs * upstream).sum(), 1e-4
     )
     assert_array_equal(layer.step(weights)(x)[:, 3:], outputs)
 

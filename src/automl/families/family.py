@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from optuna.distributions import BaseDistribution
 
@@ -30,6 +30,10 @@ Ability = Literal[
     "clock",  # stops by itself at `Job.deadline`
     "paced",  # a network: it hurries its schedule to end by then, and differs much by seed
 ]
+# Of most models that cut features into ranges.
+TREE_ABILITIES: frozenset[Ability] = frozenset(
+    {"missing", "weights", "monotone", "nonlinear", "large"}
+)
 
 
 @dataclass(frozen=True)
@@ -44,22 +48,29 @@ class Workload:
     @property
     def width(self) -> int:
         """Roughly how many features a tree model sees."""
-        t = self.traits
-        encoded = t.n_texts * 2 + sum(count > 32 for count in t.level_counts)
-        return min(t.n_columns, TREES.most_columns) + 4 * t.n_dates + encoded * min(t.n_outputs, 8)
+        return min(self.traits.n_columns, TREES.most_columns) + self._n_derived
 
     @property
     def dense_width(self) -> int:
         """The same for the dense view, which has fewer columns but one-hot categories."""
-        t = self.traits
-        flags = sum(min(count, 32) - 1 for count in t.level_counts)
-        n_kept = min(t.n_columns, DENSE.most_columns)
-        return (
-            self.width
-            - min(t.n_columns, TREES.most_columns)
-            + n_kept
-            + flags * n_kept // t.n_columns
-        )
+        n_columns = self.traits.n_columns
+        n_kept = min(n_columns, DENSE.most_columns)
+        return n_kept + self._n_derived + self._n_flags(most_levels=32) * n_kept // n_columns
+
+    @property
+    def full_width(self) -> int:
+        """The same for a view that keeps every column, and one-hot categories."""
+        return self.width + self._n_flags(most_levels=100)
+
+    @property
+    def _n_derived(self) -> int:
+        """Calendar parts, and the target's encodings by texts and by many levels."""
+        traits = self.traits
+        n_encoded = 2 * traits.n_texts + sum(count > 32 for count in traits.level_counts)
+        return 4 * traits.n_dates + n_encoded * min(traits.n_outputs, 8)
+
+    def _n_flags(self, most_levels: int) -> int:
+        return sum(min(count, most_levels) - 1 for count in self.traits.level_counts)
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,17 @@ class Start:
     rank: float
     params: Params = field(default_factory=dict)
     name: str = ""  # by which the learnt portfolio knows it, if the family has several
+
+
+class Extra(NamedTuple):
+    """An optional dependency."""
+
+    module: str
+    name: str  # of the package's extra that installs it
+
+
+def _as_fitted(fitted: Any, _: Job) -> Any:
+    return fitted
 
 
 def _copies_of_features(work: Workload) -> float:
@@ -86,8 +108,9 @@ class Family:
 
     # `fit` returns the library's own model, and `export` turns that into plain data that gives
     # scores on the link scale: (n, 1) for regression and two classes, else (n, classes).
+    # Where `fit` gives such data itself, `export` is left out.
     fit: Callable[[Job], Any]
-    export: Callable[[Any, Job], Step | Stages]
+    export: Callable[[Any, Job], Step | Stages] = _as_fitted
     spread: Callable[[Any, Job], Step | None] | None = None  # predictive standard deviation
     inspect: Callable[[Any, Job], Iterable[Any]] | None = None  # plain details for the report
 
@@ -108,4 +131,4 @@ class Family:
     readable_challenger: str | None = None  # why it joins when interpretable=True, if only then
     simplicity: Callable[[Params], float] = lambda _: 0.0  # among readable near ties, highest wins
     exact_rows: int | None = None  # past this many training rows, `fit` uses an approximation
-    extra: tuple[str, str] | None = None  # a module that it needs, and the extra that installs it
+    extra: Extra | None = None

@@ -12,7 +12,7 @@ from automl.core.errors import OptionError
 from automl.core.tasks import Task
 from automl.features.encoder import Feature
 from automl.features.views import Encoded
-from automl.learners.losses import Loss, row_losses
+from automl.learners.losses import Loss, SmoothLoss, row_losses
 from automl.runtime.steps import Chain
 
 
@@ -46,6 +46,18 @@ class Job:
     @property
     def n_outputs(self) -> int:
         return self.n_classes if self.task == "multiclass" else 1
+
+    @property
+    def smooth_loss(self) -> SmoothLoss:
+        """The loss, for a family without the "counts" ability."""
+        if self.loss == "poisson" or self.loss == "tweedie":
+            raise OptionError(f"This family has no {self.loss} loss.")
+        return self.loss
+
+    @property
+    def objective(self) -> str:
+        """As the boosters name their losses: by the task for classes, and by the loss otherwise."""
+        return self.loss if self.is_regression else self.task
 
     @property
     def features(self) -> list[Feature]:

@@ -16,7 +16,7 @@ def family_facts() -> list[dict[str, Any]]:
             "tasks": [task for task in get_args(Task) if task in family.tasks],
             "abilities": [ability for ability in _SHOWN if ability in family.abilities],
             "cost": family.complexity,
-            "extra": family.extra and family.extra[1],
+            "extra": family.extra and family.extra.name,
         }
         for name, family in sorted(all_families().items())
     ]

@@ -4,9 +4,9 @@ Stopping each fold at its own best round would flatter the out-of-fold score.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count, pairwise, takewhile
 
 from automl.core.arrays import Array, Matrix
 from automl.runtime.steps import Step
@@ -21,6 +21,20 @@ class Stages(ABC):
 
     def scores(self, x: Matrix) -> Iterator[Array]:
         return (self.at(stage)(x) for stage in range(len(self.rounds)))
+
+
+class SummedStages(Stages):
+    """Of a model that is a sum over its rounds, so that scoring adds no round twice."""
+
+    @abstractmethod
+    def terms(self, x: Matrix) -> tuple[Array, Callable[[int, int], Array]]:
+        """The scores before any round, and what the rounds from a start to a stop add."""
+
+    def scores(self, x: Matrix) -> Iterator[Array]:
+        total, added = self.terms(x)
+        for start, stop in pairwise((0, *self.rounds)):
+            total = total + added(start, stop)
+            yield total
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """The training rows of one fold, and what several transformers want to know about them."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from automl.data.splits import Split, Splitter
 from automl.runtime.predictor import Link
 from automl.runtime.words import Corpus
 
+T = TypeVar("T")
 _MOST_RESPONSES = 8
 
 
@@ -26,18 +28,23 @@ class Fold:
     rows: Array
     seed: int
     monotone: dict[int, int] = field(default_factory=dict)  # direction by column
-    memory: dict[Any, Any] = field(default_factory=dict)  # costly results, kept across trials
+    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __sklearn_clone__(self) -> "Fold":
         return self
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Costly work is done once, for all the trials that use this fold."""
+        if key not in self._memory:
+            self._memory[key] = work()
+        return self._memory[key]
 
     def part(self, every: int) -> "Fold":
         """One in every so many of its rows."""
         if every == 1:
             return self
-        return self.memory.setdefault(
-            every, replace(self, rows=self.rows[one_in(every, len(self.rows))], memory={})
-        )
+        kept = one_in(every, len(self.rows))
+        return self.remembered(("part", every), lambda: replace(self, rows=self.rows[kept]))
 
     @cached_property
     def y(self) -> Array:

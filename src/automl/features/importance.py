@@ -12,7 +12,7 @@ from automl.learners.boosting.booster import Booster
 
 
 @dataclass(frozen=True)
-class Survey:
+class FirstLook:
     """What the booster found on a sample of the fold's rows."""
 
     shares: Array  # of its gain, by column; they add up to 1
@@ -20,7 +20,7 @@ class Survey:
     residuals: Array
 
 
-def survey_of(x: Array, features: list[Feature], fold: Fold) -> Survey:
+def look_at(x: Array, features: list[Feature], fold: Fold) -> FirstLook:
     responses = fold.responses
     booster = Booster(
         loss="squared",
@@ -40,4 +40,4 @@ def survey_of(x: Array, features: list[Feature], fold: Fold) -> Survey:
     gains = booster.gains + 0.05 * booster.gains.sum() * alone / (alone.sum() + 1e-12)
     n_columns = len(fold.dataset.schema.columns)
     totals = np.bincount([feature.column or 0 for feature in features], gains, n_columns) + 1e-12
-    return Survey(totals / totals.sum(), fold.rows, responses - booster.scores)
+    return FirstLook(totals / totals.sum(), fold.rows, responses - booster.scores)

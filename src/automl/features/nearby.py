@@ -30,9 +30,8 @@ def telling_inputs(x: Array, residuals: Array) -> list[int]:
     def likeness(inputs: tuple[int, ...]) -> float:
         nearest = cKDTree(x[:, inputs], balanced_tree=False).query(x[:, inputs], range(2, 6))[1]
         around = residuals[nearest].mean(axis=1)
-        return float(
-            (around * residuals).sum() / np.sqrt((around**2).sum() * (residuals**2).sum() + 1e-30)
-        )
+        norms = np.sqrt((around**2).sum() * (residuals**2).sum() + 1e-30)
+        return float((around * residuals).sum() / norms)
 
     chosen: tuple[int, ...]
     best, chosen = max((likeness(pair), pair) for pair in combinations(range(x.shape[1]), 2))

@@ -61,11 +61,9 @@ class Scaler(Encoder):
         units[np.isinf(offsets)] = np.nan
         if self.mode != "trees":
             units[np.isnan(offsets)] = 0
-            mean = _finite_mean(units.clip(-30, 30) if self.mode == "robust" else units)
+            mean = _finite_mean(self._tamed(units))
             units -= mean
-            spread = np.sqrt(
-                _finite_mean((units.clip(-30, 30) if self.mode == "robust" else units) ** 2)
-            )
+            spread = np.sqrt(_finite_mean(self._tamed(units) ** 2))
             spread[spread == 0] = 1
             centre, scale, units = median + mean * scale, scale * spread, units / spread
         # An infinity that training saw sits just past the finite values; others are kept far out.
@@ -78,6 +76,9 @@ class Scaler(Encoder):
         fill = replace(step, bent=bent[:0])(median[None])[0]
         flagged = np.flatnonzero(np.isnan(x).any(axis=0))
         return replace(step, fill=fill, flagged=None if self.mode == "standard" else flagged)
+
+    def _tamed(self, units: Array) -> Array:
+        return units.clip(-30, 30) if self.mode == "robust" else units
 
     def describe(self, inputs: list[Feature]) -> list[Feature]:
         step: Scale = self.step_

@@ -68,16 +68,15 @@ class WordScore(TextEncoder):
 
     def fit_transform(self, x: Array, y: object = None) -> Array:
         key = ("word score", self.column)
-        if key not in self.fold.memory:
-            self.fold.memory[key] = self._cross_fit(self.fold.corpus.counts(x))
-        self.step_, scores = self.fold.memory[key]
+        self.step_, scores = self.fold.remembered(key, lambda: self._cross_fit(x))
         return scores
 
     def learn(self, x: Array) -> Step:
         self.fit_transform(x)
         return self.step_
 
-    def _cross_fit(self, counts: Matrix) -> tuple[Step, Array]:
+    def _cross_fit(self, x: Array) -> tuple[Step, Array]:
+        counts = self.fold.corpus.counts(x)
         bag, responses, weights = _bag_of(counts), self.fold.responses, self.fold.weights
         scores = np.zeros(responses.shape)
         if not len(bag.terms) or not self.fold.inner_splits:

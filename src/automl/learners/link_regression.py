@@ -1,15 +1,11 @@
 """Non-negative weights for scores on the link scale. It both blends and calibrates."""
 
-from typing import Literal
-
 import numpy as np
 from scipy import linalg, optimize
 
 from automl.core.arrays import Array
 from automl.core.tasks import to_probabilities
-from automl.learners.losses import row_losses
-
-SmoothLoss = Literal["log_loss", "squared", "absolute"]
+from automl.learners.losses import SmoothLoss, row_losses
 
 _PULL_TO_EQUAL = 20.0  # a Gaussian prior's precision, against the log-likelihood of all rows
 _PULL_TO_SUM_OF_ONE = 0.5  # keeps the weights finite when the classes separate perfectly
@@ -24,9 +20,9 @@ def fit_weights(
     `prior` the result is a plain weighted mean: no bias, and weights that add up to one.
     """
     n_members = len(members)
-    direction = (
-        np.zeros(members.shape[2]) if prior is None else prior if len(prior) > 1 else np.ones(1)
-    )
+    direction = np.zeros(members.shape[2])
+    if prior is not None:
+        direction = prior if len(prior) > 1 else np.ones(1)
     # The bias may have either sign, so it enters as two opposite members.
     ends = np.broadcast_to(np.stack([direction, -direction])[:, None], (2, *members.shape[1:]))
     design = np.concatenate([members, ends], dtype=np.float64)
@@ -54,11 +50,11 @@ def fit_weights(
 
     weights, value = start, objective(start)
     for _ in range(30):
-        slope, curvature = _derivatives(loss, design, scores_of(weights), y, row_weights)
-        slope += penalty @ (weights - start)
+        gradient, curvature = _newton_terms(loss, design, scores_of(weights), y, row_weights)
+        gradient += penalty @ (weights - start)
         curvature += penalty + 1e-10 * np.diag(curvature.diagonal())
         root = linalg.cholesky(curvature)
-        goal = root @ weights - linalg.solve_triangular(root, slope, trans="T")
+        goal = root @ weights - linalg.solve_triangular(root, gradient, trans="T")
         step = optimize.nnls(root, goal, maxiter=100 * len(goal))[0] - weights
         while (new_value := objective(weights + step)) > value and np.abs(step).max() > 1e-6:
             step /= 2
@@ -70,22 +66,23 @@ def fit_weights(
     return weights[:n_members], (weights[-2] - weights[-1]) * direction
 
 
-def _derivatives(
+def _newton_terms(
     loss: SmoothLoss, design: Array, scores: Array, y: Array, row_weights: Array
 ) -> tuple[Array, Array]:
     if loss != "log_loss":
         errors = scores - y[:, None]
         # Reweighted least squares stands in for the absolute loss, which has no curvature.
         floor = 0.05 * np.abs(errors).mean() + 1e-12
-        bends = np.full_like(errors, 2) if loss == "squared" else 1 / np.abs(errors).clip(floor)
-        slopes = errors * bends
+        hessians = np.full_like(errors, 2) if loss == "squared" else 1 / np.abs(errors).clip(floor)
+        gradients = errors * hessians
     elif scores.shape[1] == 1:
         chances = to_probabilities(scores)[:, 1:]
-        slopes, bends = chances - y[:, None], chances * (1 - chances)
+        gradients, hessians = chances - y[:, None], chances * (1 - chances)
     else:
-        bends = to_probabilities(scores)
-        slopes = bends - np.eye(scores.shape[1])[y]
-        design = design - np.einsum("mnk,nk->mn", design, bends)[:, :, None]
+        # Softmax's Hessian is the covariance of the members' scores under its probabilities.
+        hessians = chances = to_probabilities(scores)
+        gradients = chances - np.eye(scores.shape[1])[y]
+        design = design - np.einsum("mnk,nk->mn", design, chances)[:, :, None]
     flat = design.reshape(len(design), -1)
-    scaled = flat * np.sqrt(bends * row_weights[:, None]).ravel()
-    return flat @ (slopes * row_weights[:, None]).ravel(), scaled @ scaled.T
+    scaled = flat * np.sqrt(hessians * row_weights[:, None]).ravel()
+    return flat @ (gradients * row_weights[:, None]).ravel(), scaled @ scaled.T

@@ -7,8 +7,9 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.runtime.forms import silu_gate
 
+SmoothLoss = Literal["log_loss", "squared", "absolute"]  # of scores on the link scale
 # For poisson and tweedie, the target is over its mean, and scores are its logarithm.
-Loss = Literal["log_loss", "squared", "absolute", "poisson", "tweedie"]
+Loss = Literal[SmoothLoss, "poisson", "tweedie"]
 TWEEDIE_POWER = 1.5
 _WORST_LOG_LOSS = -np.log(1e-15)
 
@@ -36,9 +37,8 @@ def row_losses(loss: Loss, scores: Array, y: Array) -> Array:
 def first_scores(loss: Loss, targets: Array, weights: Array | None) -> Array:
     """A good constant, from targets with a column per output."""
     if loss == "absolute":
-        return np.quantile(targets[:, 0], [0.5], weights=weights, method="inverted_cdf").astype(
-            float
-        )
+        median = np.quantile(targets[:, 0], [0.5], weights=weights, method="inverted_cdf")
+        return median.astype(float)
     means = np.average(targets, axis=0, weights=weights).astype(float)
     if loss == "squared":
         return means
@@ -46,10 +46,10 @@ def first_scores(loss: Loss, targets: Array, weights: Array | None) -> Array:
     return np.log(means + 1e-6) - (np.log(1 - means + 1e-6) if is_binary else 0)
 
 
-def slopes_and_bends(
+def derivatives(
     loss: Loss, scores: Array, targets: Array, weights: Array | None = None
 ) -> tuple[Array, Array]:
-    """The first and second derivatives. Scores and targets have a row per output here."""
+    """Gradients and hessians, by the scores. Scores and targets have a row per output here."""
     if loss == "log_loss":
         if len(scores) == 1:
             chances = silu_gate(scores)
@@ -57,21 +57,19 @@ def slopes_and_bends(
             chances = scores - scores.max(axis=0)
             np.exp(np.maximum(chances, -30, out=chances), out=chances)
             chances /= chances.sum(axis=0)
-        slopes, bends = chances - targets, chances * chances
-        np.subtract(chances, bends, out=bends)
+        gradients, hessians = chances - targets, chances * chances
+        np.subtract(chances, hessians, out=hessians)
     elif loss == "squared":
-        slopes, bends = scores - targets, np.ones(scores.shape, np.float32)
+        gradients, hessians = scores - targets, np.ones(scores.shape, np.float32)
     elif loss == "absolute":  # it has no curvature, so reweighted least squares stands in
         errors = scores - targets
         sizes = np.abs(errors)
-        bends = 1 / np.maximum(sizes, 0.2 * sizes.mean() + 1e-6)
-        slopes = errors * bends
+        hessians = 1 / np.maximum(sizes, 0.2 * sizes.mean() + 1e-6)
+        gradients = errors * hessians
     else:
         power = TWEEDIE_POWER if loss == "tweedie" else 1
         means = np.exp(scores.clip(-20, 20))
         damping = means ** (1 - power)
-        slopes, bends = (
-            (means - targets) * damping,
-            np.maximum(means, (means + targets) / 2) * damping,
-        )
-    return (slopes, bends) if weights is None else (slopes * weights, bends * weights)
+        gradients = (means - targets) * damping
+        hessians = np.maximum(means, (means + targets) / 2) * damping
+    return (gradients, hessians) if weights is None else (gradients * weights, hessians * weights)

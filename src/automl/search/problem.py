@@ -12,7 +12,7 @@ from automl.core.options import Options
 from automl.core.tasks import to_scores
 from automl.data.dataset import Dataset
 from automl.data.frames import find_column
-from automl.learners.link_regression import SmoothLoss
+from automl.learners.losses import SmoothLoss
 from automl.runtime.predictor import Link
 
 

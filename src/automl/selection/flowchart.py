@@ -94,8 +94,7 @@ def route(situation: Situation) -> tuple[list[Answer], dict[str, str]]:
                 picks.setdefault(family, answers[-1].reason)
             node = node.then
         else:
-            answers.append(
-                Answer(node.key, node.text, node.test(situation), node.reason(situation))
-            )
-            node = node.yes if answers[-1].yes else node.no
+            answer = Answer(node.key, node.text, node.test(situation), node.reason(situation))
+            answers.append(answer)
+            node = node.yes if answer.yes else node.no
     return answers, picks

@@ -37,11 +37,9 @@ def select(traits: Traits, options: Options, *, weighted: bool = False) -> Selec
         for ability, lack in _LACKING.items():
             if needs[ability] and ability not in family.abilities:
                 return lack
-        if family.extra and find_spec(family.extra[0]) is None:
-            return (
-                f"needs {family.extra[0]}. In the project's folder, run: "
-                f'pip install ".[{family.extra[1]}]"'
-            )
+        if (extra := family.extra) and find_spec(extra.module) is None:
+            command = f'pip install ".[{extra.name}]"'
+            return f"needs {extra.module}. In the project's folder, run: {command}"
         return None
 
     requested = [m.name if isinstance(m, Family) else str(m) for m in options.models or ()]

@@ -7,7 +7,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.families.distributions import log_between, whole
-from automl.families.family import Family, Start, Workload
+from automl.families.family import TREE_ABILITIES, Family, Start, Workload
 from automl.families.job import Job
 from automl.families.readable.own_units import OwnUnits
 from automl.features.spec import READABLE
@@ -29,7 +29,7 @@ def _fine_bins(units: OwnUnits, feature: int) -> Bins:
 
 
 def _fit(job: Job) -> Additive:
-    from automl.learners.readable.additive import Input, Loss, fit_additive
+    from automl.learners.readable.additive import Input, fit_additive
 
     units, constrained = OwnUnits(job), job.encoded.fold.monotone
     directions = job.monotone or [0] * len(job.features)
@@ -38,10 +38,8 @@ def _fit(job: Job) -> Additive:
         for i, feature in enumerate(job.features)
         if directions[i] or feature.column not in constrained  # a weekday would undo its date's
     ]
-    responses = job.train.y[:, None].astype(float) if job.task == "binary" else job.responses
-    loss: Loss = "absolute" if job.loss == "absolute" else "squared"
-    loss = loss if job.is_regression else "log_loss"
-    return fit_additive(units.values, responses, units.weights, inputs, loss, **job.params)
+    loss = job.smooth_loss
+    return fit_additive(units.values, job.targets, units.weights, inputs, loss, **job.params)
 
 
 def _export(additive: Additive, job: Job) -> Additive:
@@ -70,17 +68,7 @@ FAMILIES = [
     Family(
         name="additive",
         title="Additive model",
-        abilities=frozenset(
-            {
-                "missing",
-                "weights",
-                "monotone",
-                "nonlinear",
-                "large",
-                "interpretable",
-                "probabilities",
-            }
-        ),
+        abilities=TREE_ABILITIES | {"interpretable", "probabilities"},
         complexity="npk",
         view=replace(READABLE, numbers="trees", categories="codes"),
         fit=_fit,

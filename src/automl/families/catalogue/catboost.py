@@ -1,8 +1,9 @@
 """CatBoost, with its own statistics of categories."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,18 +11,12 @@ from typing import Any
 import numpy as np
 
 from automl.core.arrays import Array
-from automl.families.boosting import (
-    BOOSTER_ABILITIES,
-    Patience,
-    least_seconds,
-    library_settings,
-    rate_for,
-    round_seconds,
-)
+from automl.families.boosting import BOOSTER_ABILITIES, least_seconds, rate_for, round_seconds
 from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job, Rows
-from automl.families.stages import Stages
+from automl.families.patience import Patience, library_settings
+from automl.families.stages import Stages, SummedStages
 from automl.features.spec import TREES
 from automl.learners.losses import TWEEDIE_POWER
 from automl.runtime.forms import CatBoostModel, catboost_pool
@@ -49,7 +44,7 @@ def _fit(job: Job) -> tuple[Any, Patience]:
 
     patience = Patience(job)
     settings: dict[str, Any] = {
-        "loss_function": _LOSSES[job.loss if job.is_regression else job.task],
+        "loss_function": _LOSSES[job.objective],
         "iterations": patience.limit,
         "boosting_type": "Plain",
         "leaf_estimation_iterations": 1,
@@ -82,17 +77,15 @@ def _fit(job: Job) -> tuple[Any, Patience]:
 
 
 @dataclass
-class _Stages(Stages):
+class _Stages(SummedStages):
     rounds: tuple[int, ...]
     model: CatBoostModel
 
     def at(self, stage: int) -> CatBoostModel:
         return replace(self.model, n_trees=self.rounds[stage])
 
-    def scores(self, x: Array) -> Iterator[Array]:
-        pool, total = catboost_pool(x, self.model.n_categories), np.zeros(1)
-        for start, stop in zip((0, *self.rounds), self.rounds, strict=False):
-            yield (total := total + self.model.between(pool, start, stop))
+    def terms(self, x: Array) -> tuple[Array, Callable[[int, int], Array]]:
+        return np.zeros(1), partial(self.model.between, catboost_pool(x, self.model.n_categories))
 
 
 def _export(fitted: tuple[Any, Patience], job: Job) -> Stages:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.distributions import whole
-from automl.families.family import Family, Start
+from automl.families.family import TREE_ABILITIES, Family, Start, Workload
 from automl.families.job import Job
 from automl.families.readable.cart import as_branching, round_thresholds
 from automl.families.readable.own_units import OwnUnits
@@ -39,31 +39,22 @@ def _inspect(tree: Any, job: Job) -> Iterator[ReadableTree]:
         yield ReadableTree("CART", units.terms, branching)
 
 
+def _starts(work: Workload) -> list[Start]:
+    leaf_rows = int(np.clip(work.rows // 50, 1, 20))
+    return [Start(85, {"max_leaf_nodes": 12, "min_samples_leaf": leaf_rows})]
+
+
 FAMILIES = [
     Family(
         name="decision_tree",
         title="Decision tree (CART)",
-        abilities=frozenset(
-            {
-                "missing",
-                "weights",
-                "monotone",
-                "nonlinear",
-                "large",
-                "interpretable",
-                "probabilities",
-            }
-        ),
+        abilities=TREE_ABILITIES | {"interpretable", "probabilities"},
         complexity="np log n",
         view=replace(READABLE, numbers="trees", categories="one_hot"),
         fit=_fit,
         export=_export,
         inspect=_inspect,
-        starts=lambda work: [
-            Start(
-                85, {"max_leaf_nodes": 12, "min_samples_leaf": int(np.clip(work.rows // 50, 1, 20))}
-            )
-        ],
+        starts=_starts,
         space=lambda work: {
             "max_leaf_nodes": whole(2, max(32, 2 * work.traits.n_classes), log=True),
             "min_samples_leaf": whole(1, work.rows // 10, log=True),

@@ -9,7 +9,7 @@ import numpy as np
 
 from automl.families.distributions import log_between, one_of, whole
 from automl.families.epochs import train_to_checkpoints
-from automl.families.family import Family, Space, Start, Workload
+from automl.families.family import Extra, Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Snapshots
 from automl.features.spec import DENSE
@@ -30,7 +30,6 @@ def _fit(design: Callable[[Architect], TokenNetwork], job: Job) -> Snapshots:
 
     # Loading PyTorch can take all of a short fit's time, which would leave one fold untrained.
     job = replace(job, deadline=job.deadline + time.monotonic() - called)
-    assert job.loss != "poisson" and job.loss != "tweedie"
     params, random = dict(job.params), np.random.default_rng(job.seed)
     architect = Architect(
         columns=np.array([-1 if f.column is None else f.column for f in job.features]),
@@ -41,7 +40,8 @@ def _fit(design: Callable[[Architect], TokenNetwork], job: Job) -> Snapshots:
         random=random,
     )
     params.setdefault("batch_size", _batch_size(len(job.train.y)))
-    trainer = TorchTrainer(untrained=design(architect), loss=job.loss, random=random, **params)
+    untrained = design(architect)
+    trainer = TorchTrainer(untrained=untrained, loss=job.smooth_loss, random=random, **params)
     return train_to_checkpoints(trainer, job)
 
 
@@ -86,13 +86,12 @@ def _deep(
         complexity=cost,
         view=replace(DENSE, most_columns=_MOST_TOKENS),
         fit=partial(_fit, design),
-        export=lambda snapshots, _: snapshots,
         starts=starts,
         space=space,
         seconds=lambda work: _least_epochs(work) * epoch_seconds(work),
         memory=lambda work: _TORCH_BYTES + 40.0 * work.rows * (work.width + 12 * _n_tokens(work)),
         otherwise="on a table, the multilayer perceptron does about as well in far less time",
-        extra=("torch", "deep"),
+        extra=Extra(module="torch", name="deep"),
     )
 
 

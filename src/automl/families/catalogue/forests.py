@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.distributions import between, whole
-from automl.families.family import Family, Space, Start, Workload
+from automl.families.family import TREE_ABILITIES, Family, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.tree_export import from_scikit_learn
 from automl.features.spec import TREES
@@ -53,11 +53,8 @@ def _out_of_bag_error(forest: Any, job: Job) -> float:
     weights = fold.weights[rows]
     if not job.is_regression:
         return float(np.average(totals[rows].argmax(axis=1) != y[rows], weights=weights))
-    errors = (
-        fold.link.predictions(job.way_back(totals[rows] / counts[rows, None]))
-        - fold.dataset.y[fold.rows][rows]
-    )
-    unit = fold.dataset.target.scale
+    predicted = fold.link.predictions(job.way_back(totals[rows] / counts[rows, None]))
+    errors, unit = predicted - fold.dataset.y[fold.rows][rows], fold.dataset.target.scale
     return float(unit * np.sqrt(np.average((errors / unit) ** 2, weights=weights)))
 
 
@@ -103,7 +100,7 @@ def _space(work: Workload) -> Space:
 
 def _forest(kind: str, rank: int, slowness: float, usual_share: float, **declared: Any) -> Family:
     return Family(
-        abilities=frozenset({"missing", "weights", "monotone", "nonlinear", "large", "clock"}),
+        abilities=TREE_ABILITIES | {"clock"},
         complexity="Bn√p log n",
         view=TREES,
         fit=partial(_fit, kind),

@@ -75,12 +75,16 @@ def _passes(work: Workload) -> int:
     return int(np.clip(100_000 // work.rows, 1, 4))
 
 
+def _can_cross(work: Workload) -> bool:
+    return len(work.traits.level_counts) > 1
+
+
 def _starts(work: Workload) -> list[Start]:
     # A text's words share one unit of length, so each needs longer steps than a level does.
     alpha = 0.5 if 2 * work.traits.n_texts >= work.traits.n_columns else 0.1
     plain = {"alpha": alpha, "l1": 0.0, "l2": 1.0, "passes": _passes(work), "crosses": False}
     rank = 45 if _is_sparse(work.traits) else 100
-    crossed = [Start(rank + 10, {"crosses": True})] * (len(work.traits.level_counts) > 1)
+    crossed = [Start(rank + 10, {"crosses": True})] if _can_cross(work) else []
     return [Start(rank, plain | {"prep.numbers": "robust"}), *crossed]
 
 
@@ -90,7 +94,7 @@ def _space(work: Workload) -> Space:
         "l1": log_between(1e-3, 3),
         "l2": log_between(0.01, 30),
         "passes": whole(1, 2 * _passes(work)),
-        "crosses": one_of(False, True) if len(work.traits.level_counts) > 1 else one_of(False),
+        "crosses": one_of(False, True) if _can_cross(work) else one_of(False),
         "prep.numbers": one_of("robust", "both"),
     }
 

@@ -7,11 +7,8 @@ import numpy as np
 
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    BoostedTrees,
-    Patience,
     generated_space,
     least_seconds,
-    library_settings,
     rate_for,
     round_seconds,
     usual_leaf_rows,
@@ -20,6 +17,7 @@ from automl.families.boosting import (
 from automl.families.distributions import between, log_between, whole
 from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
+from automl.families.patience import BoostedTrees, Patience, library_settings
 from automl.families.tree_export import build_trees
 from automl.features.spec import TREES
 

@@ -56,9 +56,8 @@ def _fit_ridge(job: Job) -> Step:
         steep = stretch @ steepness(kernel_on(_METRIC_ROWS), responses, alpha) @ stretch.T
         stretch = root_of(steep, params["stretch"])
     turn = Affine(stretch, np.zeros(x.shape[1]))
-    return Chain(
-        (turn, _ridge(_kernel(name, turn(x).astype(np.float32), params), job, best_alpha()))
-    )
+    kernel = _kernel(name, turn(x).astype(np.float32), params)
+    return Chain((turn, _ridge(kernel, job, best_alpha())))
 
 
 def _fit_svm(name: KernelName, job: Job) -> Any:
@@ -103,9 +102,8 @@ def _svm_seconds(work: Workload) -> float:
 
 
 def _ridge_seconds(work: Workload) -> float:
-    metric = min(work.rows, _METRIC_ROWS) ** 2 * (
-        2e-8 + 5e-11 * work.dense_width * work.traits.n_outputs
-    )
+    per_pair = 2e-8 + 5e-11 * work.dense_width * work.traits.n_outputs
+    metric = min(work.rows, _METRIC_ROWS) ** 2 * per_pair
     if work.rows > _RIDGE_ROWS:
         return metric + _landmark_seconds(work)
     return metric + 0.04 + work.rows**2 * (work.rows + 12 * work.dense_width + 3000) * 5e-12
@@ -190,7 +188,6 @@ FAMILIES = [
         complexity="n³",
         view=DENSE,
         fit=_fit_ridge,
-        export=lambda machine, _: machine,
         starts=_ridge_starts,
         space=lambda _: {
             "kernel": one_of("laplace", "rbf"),

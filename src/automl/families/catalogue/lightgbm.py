@@ -4,11 +4,8 @@ from typing import Any
 
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    BoostedTrees,
-    Patience,
     generated_space,
     least_seconds,
-    library_settings,
     rate_for,
     round_seconds,
     usual_leaf_rows,
@@ -17,18 +14,19 @@ from automl.families.boosting import (
 from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
+from automl.families.patience import BoostedTrees, Patience, library_settings
 from automl.families.tree_export import from_lightgbm
 from automl.features.spec import TREES
 from automl.learners.losses import TWEEDIE_POWER
 
-_OBJECTIVES = {"squared": "l2", "absolute": "l1", "poisson": "poisson", "tweedie": "tweedie"}
+_OWN_NAMES = {"squared": "l2", "absolute": "l1"}  # of objectives; the others are as ours
 
 
 def _fit(job: Job) -> tuple[Any, Patience]:
     import lightgbm
 
     settings: dict[str, Any] = {
-        "objective": _OBJECTIVES.get(job.loss, job.task),
+        "objective": _OWN_NAMES.get(job.objective, job.objective),
         "num_class": job.n_outputs,
         "tweedie_variance_power": TWEEDIE_POWER,
         "bagging_freq": 1,

@@ -56,6 +56,12 @@ def _fit_logistic(job: Job) -> Any:
     return job.fitted(LogisticRegression(**settings | job.params))
 
 
+def _logistic_space(work: Workload) -> Space:
+    affords_l1 = work.rows * work.traits.n_outputs < 20_000
+    l1_ratio = one_of(0.0, 1.0) if affords_l1 else one_of(0.0)
+    return {"C": log_between(1e-3, 100), "l1_ratio": l1_ratio, **_PREPARATIONS}
+
+
 def _fit_ols(job: Job) -> Solution:
     return least_squares(design_of(OwnUnits(job)), job.train.y)
 
@@ -87,17 +93,11 @@ FAMILIES = [
         fit=_fit_logistic,
         export=export_linear,
         inspect=inspect_logistic,
-        starts=lambda work: [
+        starts=lambda _: [
             Start(75, _PLAIN | {"C": 1.0, "l1_ratio": 0.0}),
             Start(30, _CURVED | {"C": 0.1}, "curves"),
         ],
-        space=lambda work: {
-            "C": log_between(1e-3, 100),
-            "l1_ratio": one_of(0.0, 1.0)
-            if work.rows * work.traits.n_outputs < 20_000
-            else one_of(0.0),
-            **_PREPARATIONS,
-        },
+        space=_logistic_space,
         seconds=lambda work: (
             0.02 + 1e-7 * work.rows * (work.dense_width + 20) * (1 + work.traits.n_outputs / 2)
         ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from automl.core.tasks import CLASSIFICATION
 from automl.families.distributions import log_between, one_of
-from automl.families.family import Family, Start
+from automl.families.family import Family, Start, Workload
 from automl.families.job import Job
 from automl.families.linear_export import export_linear
 from automl.features.spec import DENSE
@@ -22,6 +22,11 @@ def _fit_svm(job: Job) -> Any:
     from sklearn.svm import LinearSVC
 
     return job.fitted(LinearSVC(dual=False, random_state=job.seed, tol=1e-2, **job.params))
+
+
+def _svm_seconds(work: Workload) -> float:
+    n_active = work.dense_width + 60 * work.traits.n_texts
+    return 0.01 + 1.4e-7 * work.rows * n_active * work.traits.n_outputs
 
 
 FAMILIES = [
@@ -52,13 +57,7 @@ FAMILIES = [
         export=export_linear,
         starts=lambda _: [Start(115, {"C": 0.2, "prep.numbers": "robust"})],
         space=lambda _: {"C": log_between(1e-3, 10), "prep.numbers": one_of("robust", "both")},
-        seconds=lambda work: (
-            0.01
-            + 1.4e-7
-            * work.rows
-            * (work.dense_width + 60 * work.traits.n_texts)
-            * work.traits.n_outputs
-        ),
+        seconds=_svm_seconds,
         otherwise="logistic regression draws the same kind of boundary, and gives probabilities",
     ),
 ]

@@ -7,8 +7,8 @@ from automl.families.epochs import train_to_checkpoints
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.stages import Snapshots
+from automl.features.branches import MOST_RAMPS
 from automl.features.spec import DENSE
-from automl.features.views import MOST_RAMPS
 from automl.learners.networks.optimiser import MOST_TURNED
 from automl.learners.networks.perceptron import Perceptron, batch_size
 
@@ -113,7 +113,6 @@ FAMILIES = [
         complexity="Bnp",
         view=DENSE,
         fit=_fit,
-        export=lambda snapshots, _: snapshots,
         starts=_starts,
         space=_space,
         seconds=lambda work: 3 * _epoch_seconds(work, _starts(work)[0].params | {"width": 48}),

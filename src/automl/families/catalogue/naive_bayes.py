@@ -13,7 +13,6 @@ from automl.data.traits import Traits
 from automl.families.distributions import log_between, one_of
 from automl.families.family import Family, Start, Workload
 from automl.families.job import Job
-from automl.families.widths import full_width
 from automl.features.spec import DENSE, ViewSpec
 from automl.runtime.expansions import LEAST_POSITIVE, IsPositive, Monomials
 from automl.runtime.steps import Affine, Chain, Step
@@ -55,12 +54,12 @@ def _export_bernoulli(model: Any, job: Job) -> Step:
 
 
 def _seconds(work: Workload) -> float:
-    return 0.01 + 6e-9 * work.rows * (full_width(work) + 100 * work.traits.n_texts)
+    return 0.01 + 6e-9 * work.rows * (work.full_width + 100 * work.traits.n_texts)
 
 
 def _memory(work: Workload) -> float:
     traits = work.traits
-    width = full_width(work) + min(400, 4 * traits.n_numbers) + 60 * traits.n_texts
+    width = work.full_width + min(400, 4 * traits.n_numbers) + 60 * traits.n_texts
     return 20.0 * work.rows * width + 3e6 * traits.n_texts * traits.n_classes
 
 

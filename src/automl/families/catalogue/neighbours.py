@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from automl.families.distributions import one_of, whole
-from automl.families.family import Family, Start
+from automl.families.family import Family, Start, Workload
 from automl.families.job import Job
 from automl.features.spec import DENSE
 from automl.runtime.neighbours import Neighbours, closeness
@@ -32,6 +32,11 @@ def _export(model: Any, job: Job) -> Step:
     return Chain((neighbours, LogOdds(floor=0.2 / count / job.n_classes)))
 
 
+def _starts(work: Workload) -> list[Start]:
+    count = min(15, 1 + work.rows // 10)
+    return [Start(120, {"n_neighbors": count, "power": 1.0, "prep.focus": 0.5})]
+
+
 FAMILIES = [
     Family(
         name="knn",
@@ -41,12 +46,7 @@ FAMILIES = [
         view=DENSE,
         fit=_fit,
         export=_export,
-        starts=lambda work: [
-            Start(
-                120,
-                {"n_neighbors": min(15, 1 + work.rows // 10), "power": 1.0, "prep.focus": 0.5},
-            )
-        ],
+        starts=_starts,
         space=lambda work: {
             "n_neighbors": whole(1, min(100, work.rows // 3), log=True),
             "power": one_of(0.0, 1.0, 2.0),

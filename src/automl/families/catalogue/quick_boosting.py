@@ -1,6 +1,6 @@
 """Our own booster: the workhorse, and the one that gets the generated features."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,9 +9,7 @@ import numpy as np
 from automl.core.arrays import Array
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    Patience,
     generated_space,
-    library_settings,
     quick_round_seconds,
     rate_for,
     usual_leaf_rows,
@@ -20,7 +18,8 @@ from automl.families.boosting import (
 from automl.families.distributions import between, log_between, one_of, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
-from automl.families.stages import Stages
+from automl.families.patience import Patience, library_settings
+from automl.families.stages import Stages, SummedStages
 from automl.features.spec import TREES
 from automl.learners.boosting.booster import Booster
 from automl.runtime.binned import BinnedTrees
@@ -30,17 +29,15 @@ _USUAL_SHARE = 0.65  # of the columns, which the cost of a round assumes
 
 
 @dataclass
-class _Stages(Stages):
+class _Stages(SummedStages):
     rounds: tuple[int, ...]
     trees: BinnedTrees
 
     def at(self, stage: int) -> BinnedTrees:
         return self.trees.first(self.rounds[stage])
 
-    def scores(self, x: Array) -> Iterator[Array]:
-        bins, total = self.trees.bins(x), self.trees.bias
-        for start, stop in zip((0, *self.rounds), self.rounds, strict=False):
-            yield (total := total + self.trees.partial(bins, start, stop))
+    def terms(self, x: Array) -> tuple[Array, Callable[[int, int], Array]]:
+        return self.trees.bias, partial(self.trees.partial, self.trees.bins(x))
 
 
 def _fit(job: Job) -> Stages:
@@ -59,14 +56,9 @@ def _fit(job: Job) -> Stages:
 
 def _paced(work: Workload, params: Params, slowness: float = 1) -> Params:
     """With the lowest learning rate that the time allows. `slowness` is for weak trees."""
-    generated = params.get("prep.arithmetic", 0) + params.get("prep.crosses", 0) * min(
-        8, work.traits.n_outputs
-    )
-    tried = (
-        (work.width + generated + params.get("prep.words", 0))
-        * params["column_share"]
-        / _USUAL_SHARE
-    )
+    n_crossed = params.get("prep.crosses", 0) * min(8, work.traits.n_outputs)
+    width = work.width + params.get("prep.arithmetic", 0) + n_crossed + params.get("prep.words", 0)
+    tried = width * params["column_share"] / _USUAL_SHARE
     seconds = quick_round_seconds(work, int(tried) - work.width, params["leaves"])
     # A tree attends to a few classes at a time.
     slowness *= max(1, work.traits.n_outputs / 6) ** 0.7
@@ -113,8 +105,8 @@ def _space(work: Workload) -> Space:
     first = _starts(work)[0].params
     return {
         "learning_rate": log_between(0.7 * first["learning_rate"], 2 * first["learning_rate"]),
-        "leaves": whole(2, max(2, min(255, work.rows // 8)), log=True),
-        "leaf_rows": whole(1, max(1, min(60, work.rows // 8)), log=True),
+        "leaves": whole(2, min(255, work.rows // 8), log=True),
+        "leaf_rows": whole(1, min(60, work.rows // 8), log=True),
         "ridge": log_between(0.05, 50),
         "column_share": between(0.3 * first["column_share"], min(1, 1.5 * first["column_share"])),
         "row_share": between(0.3, 1),
@@ -133,7 +125,6 @@ FAMILIES = [
         complexity="nB(p + k)",
         view=TREES,
         fit=_fit,
-        export=lambda stages, _: stages,
         starts=_starts,
         space=_space,
         seconds=lambda work: 1e-7 * work.rows * work.width + 60 * quick_round_seconds(work),

@@ -10,7 +10,6 @@ from automl.families.distributions import between, log_between, whole
 from automl.families.family import Family, Params, Space, Start, Workload
 from automl.families.job import Job
 from automl.families.linear_export import export_linear
-from automl.families.widths import full_width
 from automl.features.spec import DENSE, READABLE
 
 _OTHERWISE = "it is for tables with more columns than rows"
@@ -39,7 +38,7 @@ def _fit_sparse(job: Job) -> Any:
 
 def _noise_level(work: Workload) -> float:
     """The largest correlation with the target that chance alone gives a column."""
-    return math.sqrt(2 * math.log(full_width(work) + 1) / work.rows)
+    return math.sqrt(2 * math.log(work.full_width + 1) / work.rows)
 
 
 def _sparse(name: str, title: str, first: Params, own_space: Space, how: str) -> Family:
@@ -61,7 +60,7 @@ def _sparse(name: str, title: str, first: Params, own_space: Space, how: str) ->
             "alpha": log_between(0.005 * _noise_level(work), _noise_level(work)),
             **own_space,
         },
-        seconds=lambda work: 0.01 + 4e-8 * work.rows * full_width(work),
+        seconds=lambda work: 0.01 + 4e-8 * work.rows * work.full_width,
         memory=_memory,
         offer=lambda traits: _remedy(traits, how),
         otherwise=_OTHERWISE,
@@ -79,11 +78,11 @@ def _fit_on_components(job: Job) -> Any:
 
 
 def _most_components(work: Workload) -> int:
-    return max(1, min(200, work.rows // 2, full_width(work)))
+    return max(1, min(200, work.rows // 2, work.full_width))
 
 
 def _memory(work: Workload) -> float:
-    return 40.0 * work.rows * full_width(work)
+    return 40.0 * work.rows * work.full_width
 
 
 FAMILIES = [
@@ -110,7 +109,7 @@ FAMILIES = [
             "prep.components": whole(1, _most_components(work), log=True),
             "alpha": log_between(0.01, 100),
         },
-        seconds=lambda work: 0.02 + 1e-7 * work.rows * full_width(work),
+        seconds=lambda work: 0.02 + 1e-7 * work.rows * work.full_width,
         memory=_memory,
         offer=lambda traits: _remedy(traits, "a few components can stand for them all"),
         otherwise=_OTHERWISE,

@@ -7,17 +7,15 @@ import numpy as np
 
 from automl.families.boosting import (
     BOOSTER_ABILITIES,
-    BoostedTrees,
-    Patience,
     generated_space,
     least_seconds,
-    library_settings,
     rate_for,
     round_seconds,
 )
 from automl.families.distributions import between, log_between, whole
 from automl.families.family import Family, Space, Start, Workload
 from automl.families.job import Job
+from automl.families.patience import BoostedTrees, Patience, library_settings
 from automl.families.tree_export import from_xgboost
 from automl.features.spec import TREES
 from automl.learners.losses import TWEEDIE_POWER
@@ -35,9 +33,7 @@ _OBJECTIVES = {
 def _fit(job: Job) -> tuple[Any, Patience]:
     import xgboost
 
-    settings: dict[str, Any] = {
-        "objective": _OBJECTIVES[job.loss if job.is_regression else job.task]
-    }
+    settings: dict[str, Any] = {"objective": _OBJECTIVES[job.objective]}
     settings |= {"seed": job.seed, "nthread": 1, "verbosity": 0} | library_settings(job)
     if job.task == "multiclass":
         settings["num_class"] = job.n_classes

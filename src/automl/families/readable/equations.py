@@ -114,9 +114,8 @@ def _coefficients(
 def _equation(units: OwnUnits, coefficients: Coefficients) -> ReadableEquation:
     job = units.job
     blank_row = np.full((1, units.cells.shape[1]), np.nan)
-    fills = units.from_features(
-        job.encoded.view(blank_row, job.encoded.fold.corpus)[0], slice(None)
-    )
+    (filled_in,) = job.encoded.view(blank_row, job.encoded.fold.corpus)
+    fills = units.from_features(filled_in, slice(None))
     spreads = job.train.x.std(axis=0, dtype=np.float64) * units.scaling[1]
     return ReadableEquation(units.terms, spreads, fills, _references(units), coefficients)
 

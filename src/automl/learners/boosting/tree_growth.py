@@ -1,6 +1,6 @@
 """Growing one tree on binned features, best leaf first.
 
-A row's statistics (its curvature, then its slopes) are rounded to 32-bit integers and packed in
+A row's statistics (its hessian, then its gradients) are rounded to 32-bit integers and packed in
 pairs. One addition then tallies two of them, and a sibling's tally is an exact subtraction.
 """
 
@@ -27,49 +27,56 @@ def _uniform(seed: int, turn: int) -> np.float32:
 
 @compiled
 def draw_rows(
-    slopes: Array, bends: Array, share: float, seed: int, sizes: Array, rows: Array, words: Array
+    gradients: Array,
+    hessians: Array,
+    share: float,
+    seed: int,
+    sizes: Array,
+    rows: Array,
+    pairs: Array,
 ) -> tuple[int, np.float32, np.float32]:
-    """Sample rows into `rows`, the badly fitted more often, and pack them into `words`.
+    """Sample rows into `rows`, the badly fitted more often, and pack them into `pairs`.
 
-    Returns their number, and the factors by which curvatures and slopes were multiplied.
+    Returns their number, and the factors by which hessians and gradients were multiplied.
     """
-    n_rows, total = len(bends), np.float32(1e-30)
+    n_rows, total = len(hessians), np.float32(1e-30)
     for row in range(n_rows):
         sizes[row] = 0
-    for direction in range(len(slopes)):
+    for direction in range(len(gradients)):
         for row in range(n_rows):
-            sizes[row] += abs(slopes[direction, row])
+            sizes[row] += abs(gradients[direction, row])
     for row in range(n_rows):
         total += sizes[row]
     base = np.float32(1 if share >= 1 else share / 2)
-    lift, slope_sum, bend_sum = np.float32(base * n_rows / total), total * 0, total * 0
+    lift = np.float32(base * n_rows / total)
+    gradient_sum, hessian_sum = total * 0, total * 0
     for row in range(n_rows):
         chance = min(np.float32(1), base + lift * sizes[row])
         weight = np.float32(_uniform(seed, row) < chance) / chance
-        slope_sum += weight * sizes[row]
-        bend_sum += weight * bends[row]
+        gradient_sum += weight * sizes[row]
+        hessian_sum += weight * hessians[row]
         sizes[row] = weight
-    per_slope, per_bend = (
-        np.float32(_ROOM / (slope_sum + 1e-20)),
-        np.float32(_ROOM / (bend_sum + 1e-20)),
-    )
-    for word in range(len(words)):
+    per_gradient = np.float32(_ROOM / (gradient_sum + 1e-20))
+    per_hessian = np.float32(_ROOM / (hessian_sum + 1e-20))
+    for pair in range(len(pairs)):
         for row in range(n_rows):
-            low = per_slope * slopes[2 * word - 1, row] if word else per_bend * bends[row]
-            high = per_slope * slopes[2 * word, row]
-            words[word, row] = (np.int64(np.int32(sizes[row] * high)) << 32) + np.int32(
-                sizes[row] * low
-            )
+            if pair:
+                low = per_gradient * gradients[2 * pair - 1, row]
+            else:
+                low = per_hessian * hessians[row]
+            high = per_gradient * gradients[2 * pair, row]
+            low_half, high_half = np.int32(sizes[row] * low), np.int32(sizes[row] * high)
+            pairs[pair, row] = (np.int64(high_half) << 32) + low_half
     count = 0
     for row in range(n_rows):
         rows[at(count)] = row
         count += sizes[row] > 0
-    return count, per_bend, per_slope
+    return count, per_hessian, per_gradient
 
 
 @compiled
 def _tally(
-    bins: Array, widths: Array, columns: Array, rows: Array, words: Array, cells: Array, sums: Array
+    bins: Array, widths: Array, columns: Array, rows: Array, pairs: Array, cells: Array, sums: Array
 ) -> None:
     """Fill `sums` with each statistic's running total over the bins of one column after another.
 
@@ -77,21 +84,19 @@ def _tally(
     them, for the splits that send them the other way.
     """
     last = len(columns) - 1
-    for word in range(len(words)):
+    for pair in range(len(pairs)):
         place = 0
-        for first in range(0, len(columns), 4):  # four at once share the reads of rows and words
+        for first in range(0, len(columns), 4):  # four at once share the reads of rows and pairs
             a, b = at(columns[first]), at(columns[min(first + 1, last)])
             c, d = at(columns[min(first + 2, last)]), at(columns[min(first + 3, last)])
             n_lanes = min(4, len(columns) - first)
-            # Lanes with no column of their own spill into a fifth, which nobody reads.
-            to_b, to_c, to_d = (
-                at(1 if n_lanes > 1 else 4),
-                at(2 if n_lanes > 2 else 5),
-                at(3 if n_lanes > 3 else 6),
-            )
+            # A lane with no column of its own spills into a spare one, which nobody reads.
+            to_b = at(1 if n_lanes > 1 else 4)
+            to_c = at(2 if n_lanes > 2 else 5)
+            to_d = at(3 if n_lanes > 3 else 6)
             for position in range(len(rows)):
                 row = rows[position]
-                packed = words[word, row]
+                packed = pairs[pair, row]
                 bin_a, bin_b, bin_c, bin_d = bins[a, row], bins[b, row], bins[c, row], bins[d, row]
                 cells[0, bin_a] += packed
                 cells[to_b, bin_b] += packed
@@ -102,11 +107,11 @@ def _tally(
                 for cell in range(width):
                     total += cells[lane, cell]
                     cells[lane, cell] = 0
-                    sums[at(2 * word), at(place + cell)] = total
-                    sums[at(2 * word + 1), at(place + cell)] = (total + 2**31) >> 32
+                    sums[at(2 * pair), at(place + cell)] = total
+                    sums[at(2 * pair + 1), at(place + cell)] = (total + 2**31) >> 32
                 place += width
                 if widths[columns[first + lane]] < 0:
-                    for stat in range(2 * word, 2 * word + 2):
+                    for stat in range(2 * pair, 2 * pair + 2):
                         missing = sums[stat, place - width]
                         for cell in range(place, place + width):
                             sums[at(stat), at(cell)] = sums[at(stat), at(cell - width)] - missing
@@ -165,7 +170,7 @@ def grow_tree(
     widths: Array,
     columns: Array,
     rows: Array,
-    words: Array,
+    pairs: Array,
     least_rows: float,
     ridge: float,
     n_cuts: int,
@@ -184,10 +189,8 @@ def grow_tree(
     n_runs = runs[0] = 0
     for column in columns:
         for shift in range(1 + (widths[column] < 0)):
-            owners[n_runs], runs[n_runs + 1] = (
-                2 * column + shift,
-                runs[n_runs] + abs(widths[column]),
-            )
+            owners[n_runs] = 2 * column + shift
+            runs[n_runs + 1] = runs[n_runs] + abs(widths[column])
             n_runs += 1
     n_places, most_leaves = runs[n_runs], len(sums)
     cells, work = np.zeros((7, 256), np.int64), np.empty((2, n_places), np.float32)
@@ -200,7 +203,7 @@ def grow_tree(
     smaller = larger = n_splits
     while True:
         own, other = sums[n_splits], sums[slots[larger]]
-        _tally(bins, widths, columns, rows[starts[smaller] : stops[smaller]], words, cells, own)
+        _tally(bins, widths, columns, rows[starts[smaller] : stops[smaller]], pairs, cells, own)
         for stat in range(len(own) if n_splits else 0):
             for place in range(n_places):
                 other[stat, place] -= own[stat, place]
@@ -251,11 +254,11 @@ def grow_tree(
 
 
 @compiled
-def sum_by_leaf(leaves: Array, slopes: Array, bends: Array, sums: Array) -> None:
-    for output in range(len(slopes)):
-        for row in range(slopes.shape[1]):
-            sums[0, output, leaves[row]] += slopes[output, row]
-            sums[1, output, leaves[row]] += bends[output, row]
+def sum_by_leaf(leaves: Array, gradients: Array, hessians: Array, sums: Array) -> None:
+    for output in range(len(gradients)):
+        for row in range(gradients.shape[1]):
+            sums[0, output, leaves[row]] += gradients[output, row]
+            sums[1, output, leaves[row]] += hessians[output, row]
 
 
 @compiled

@@ -122,9 +122,8 @@ class _FTRL(BaseEstimator):
 
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
     weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
-    if weights.shape not in ((), (n_rows,)) or not np.all(
-        (weights >= 0) & (weights <= MOST_WEIGHT)
-    ):
+    is_in_range = (weights >= 0) & (weights <= MOST_WEIGHT)
+    if weights.shape not in ((), (n_rows,)) or not is_in_range.all():
         raise DataError(f"sample_weight must be {n_rows:,} numbers from 0 to {MOST_WEIGHT:g}.")
     return np.broadcast_to(weights, n_rows)
 

@@ -95,12 +95,12 @@ def lay_out(
         HashedWords(at, first, size, 0.5 if columns[at].caseless else 1.0) for at in texts
     )
     return Layout(
-        np.array(numbers, int),
-        np.array(hashed, int),
-        cells,
-        len(binned),
-        np.array(texts, int),
-        words,
+        numbers=np.array(numbers, int),
+        hashed=np.array(hashed, int),
+        cells=cells,
+        n_binned=len(binned),
+        texts=np.array(texts, int),
+        words=words,
     )
 
 

@@ -102,12 +102,10 @@ class MatrixInputs:
     def read(self, X: Any, estimator: str) -> Matrix:
         x = check_array(X, "csr", dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
         _check_width(x, self.n_columns, estimator)
-        if (
-            self.largest is None
-            and np.nanmax(np.abs(x.data if sparse.issparse(x) else x), initial=0) > 1e6
-        ):
+        x = sparse.csr_array(x)
+        if self.largest is None and (np.abs(x.data) > 1e6).any():
             raise DataError("With scale=False, no number in X may be larger than a million.")
-        return sparse.csr_array(x)
+        return x
 
     def features(self, x: Matrix, learnt: Array | None) -> Features:
         x = x if learnt is None or len(learnt) == x.shape[0] else x[learnt]

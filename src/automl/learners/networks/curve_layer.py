@@ -45,10 +45,10 @@ class CurveLayer:
     def heights(self, weights: Array) -> Array:
         return np.ascontiguousarray((self._basis @ weights.reshape(self.shape)).swapaxes(0, 1))
 
-    def slopes(self, places: Array, blame: Array) -> Array:
-        """By the weights, given those by each row's outputs."""
+    def gradients(self, places: Array, upstream: Array) -> Array:
+        """By the weights, given the `upstream` ones by each row's outputs."""
         by_height = np.zeros((*self._basis.shape[:2], self.shape[2]), np.float32)
-        _spread_blame(places, blame, by_height)
+        _gather_by_knot(places, upstream, by_height)
         return (self._basis.swapaxes(1, 2) @ by_height).ravel()
 
     def step(self, weights: Array) -> Curves:
@@ -56,13 +56,13 @@ class CurveLayer:
 
 
 @njit(cache=True, nogil=True)
-def _spread_blame(places: Array, blame: Array, by_height: Array) -> None:
+def _gather_by_knot(places: Array, upstream: Array, by_height: Array) -> None:
     n_inputs, _, n_curves = by_height.shape
     for row in range(len(places)):
         for i in range(n_inputs):
             knot = np.int32(places[row, i])
             rise = places[row, i] - np.float32(knot)
             for curve in range(n_curves):
-                whole = blame[row, at(i * n_curves + curve)]
+                whole = upstream[row, at(i * n_curves + curve)]
                 by_height[i, at(knot), curve] += whole - rise * whole
                 by_height[i, at(knot + 1), curve] += rise * whole

@@ -1,7 +1,6 @@
 """Trains a TokenNetwork on PyTorch: the runtime's own form, with tensors in place of its arrays."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,8 +13,8 @@ from torch.optim.adamw import adamw
 
 from automl.core.arrays import Array
 from automl.core.plain import flatten, rebuild
-from automl.learners.losses import Loss
-from automl.learners.networks.perceptron import CHECKPOINTS
+from automl.learners.losses import SmoothLoss
+from automl.learners.networks.schedule import Schedule, averaging_pull
 from automl.runtime.forms import Network
 from automl.runtime.steps import Affine
 from automl.runtime.tokens import LEAST_VARIANCE, Attention, Convolution, Embedding, TokenNetwork
@@ -53,7 +52,7 @@ def _normalised(tokens: Any) -> Any:
     return functional.layer_norm(tokens, tokens.shape[2:], eps=LEAST_VARIANCE)
 
 
-def _row_losses(loss: Loss, scores: Any, targets: Any) -> Any:
+def _row_losses(loss: SmoothLoss, scores: Any, targets: Any) -> Any:
     if loss == "squared":
         return (scores - targets).square()
     if loss == "absolute":
@@ -88,10 +87,10 @@ class _AdamW:
         self.counts = [tensor.new_zeros(()) for tensor in tensors]
 
     def step(self, loss: Any, rate: float) -> None:
-        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self.tensors)]
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, self.tensors)]
         with torch.no_grad():
             adamw(
-                *(self.tensors, slopes, self.first, self.second, [], self.counts),
+                *(self.tensors, gradients, self.first, self.second, [], self.counts),
                 fused=True,
                 amsgrad=False,
                 beta1=0.9,
@@ -105,13 +104,13 @@ class _AdamW:
 
 @dataclass(kw_only=True)
 class TorchTrainer:
-    """AdamW with a short warm-up and cosine decay. The model is a running average of its weights.
+    """Trains by AdamW. The model is a running average of its weights.
 
     All chance comes from `random`, so PyTorch's global generator is never drawn from.
     """
 
     untrained: TokenNetwork
-    loss: Loss
+    loss: SmoothLoss
     learning_rate: float
     weight_decay: float
     epochs: int
@@ -121,7 +120,7 @@ class TorchTrainer:
     def train(
         self, x: Array, targets: Array, weights: Array | None, deadline: float = math.inf
     ) -> Iterator[tuple[int, TokenNetwork]]:
-        """Yield the network at each of CHECKPOINTS, for as long as the caller wants more."""
+        """Yield the network at each checkpoint, for as long as the caller wants more."""
         layout, arrays = flatten(self.untrained)
         tensors, averages = ([as_tensor(array) for array in arrays] for _ in range(2))
         learnt = [tensor.requires_grad_() for tensor in tensors if tensor.is_floating_point()]
@@ -131,24 +130,14 @@ class TorchTrainer:
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
         inputs, wanted, shares = map(as_tensor, (x, targets.astype(float), row_weights))
 
-        n_batches = -(-len(x) // self.batch_size)
-        batches = (
-            as_tensor(rows)
-            for _ in range(self.epochs)
-            for rows in np.array_split(self.random.permutation(len(x)), n_batches)
-        )
-        started, checkpoints = time.monotonic(), list(CHECKPOINTS)
+        schedule = Schedule(len(x), self.batch_size, self.epochs, deadline)
         with _one_thread():
-            for step, rows in enumerate(batches, 1):
-                spent = (time.monotonic() - started) / max(deadline - started, 1e-9)
-                progress = min(1, max(step / (self.epochs * n_batches), spent))
-                pace = min(1, step / 20) * (0.51 + 0.49 * math.cos(math.pi * progress))
+            for rows in map(as_tensor, schedule.batches(self.random)):
                 losses = _row_losses(self.loss, forward(network, inputs[rows]), wanted[rows])
-                optimiser.step((losses.flatten() * shares[rows]).mean(), self.learning_rate * pace)
+                loss = (losses.flatten() * shares[rows]).mean()
+                optimiser.step(loss, self.learning_rate * schedule.pace)
                 for average, tensor in zip(averaged, learnt, strict=True):
-                    average.lerp_(tensor.detach(), min(1, 12 / step))
-                while checkpoints and 100 * progress >= checkpoints[0]:
+                    average.lerp_(tensor.detach(), averaging_pull(schedule.n_steps_taken))
+                for percent in schedule.checkpoints_passed():
                     copies = [average.cpu().numpy().copy() for average in averages]
-                    yield checkpoints.pop(0), rebuild(layout, copies.__getitem__)
-                if not checkpoints:
-                    return
+                    yield percent, rebuild(layout, copies.__getitem__)

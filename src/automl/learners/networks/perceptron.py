@@ -1,7 +1,6 @@
 """A multilayer perceptron in NumPy that finishes its schedule in the time that it is given."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,14 +10,14 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.sampling import thinned
-from automl.learners.losses import Loss, first_scores, slopes_and_bends
+from automl.learners.losses import Loss, derivatives, first_scores
 from automl.learners.networks.curve_layer import CurveLayer
 from automl.learners.networks.optimiser import Optimiser
+from automl.learners.networks.schedule import Schedule
 from automl.runtime.curves import with_curves
 from automl.runtime.forms import Network, silu_gate
 from automl.runtime.steps import Affine, Chain, Step
 
-CHECKPOINTS = (2, 4, 7, 11, 17, 25, 35, 50, 65, 80, 100)  # percent of the schedule
 _N_KNOTS = 48
 
 
@@ -28,7 +27,7 @@ def batch_size(n_rows: int) -> int:
 
 @dataclass(kw_only=True)
 class Perceptron:
-    """A short warm-up, then cosine decay. The model is the running average of its weights."""
+    """The model is the running average of its weights."""
 
     loss: Loss
     width: int = 128
@@ -47,7 +46,7 @@ class Perceptron:
     def train(
         self, x: Array, targets: Array, weights: Array | None, deadline: float = math.inf
     ) -> Iterator[tuple[int, Step]]:
-        """Yield the network at each of CHECKPOINTS, for as long as the caller wants more."""
+        """Yield the network at each checkpoint, for as long as the caller wants more."""
         random = np.random.default_rng(self.seed)
         self._curves = CurveLayer(x, self.curves, _N_KNOTS, self.smoothness)
         centre, targets = x.mean(axis=0), targets.astype(np.float32)
@@ -55,18 +54,15 @@ class Perceptron:
         batch = batch_size(len(x))
         row_weights = (row_weights / min(batch, len(x))).astype(np.float32)[:, None]
         optimiser = self._optimiser(x[:500] - centre, targets, random)
-        parts, slopes = self._parts(optimiser.weights), self._parts(optimiser.slopes)
+        parts, gradients = self._parts(optimiser.weights), self._parts(optimiser.gradients)
         # Drawing afresh at each step would cost as much as the step; windows on one draw do not.
         kept = random.random((batch + 1024, self.width), np.float32) >= self.dropout
         masks = kept.astype(np.float32) / (1 - self.dropout)
         noise = random.standard_normal((len(masks), x.shape[1]), np.float32)
         noise *= self.jitter * thinned(x, 50_000).std(axis=0)
 
-        n_steps = self.epochs * -(-len(x) // batch)
-        started, checkpoints = time.monotonic(), list(CHECKPOINTS)
-        batches = _batches(len(x), batch, random)
-        for step in range(1, n_steps + 1):
-            rows = next(batches)
+        schedule = Schedule(len(x), batch, self.epochs, deadline)
+        for rows in schedule.batches(random):
             windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]
             inputs, places = x[rows] - centre, self._curves.places[rows]
@@ -74,16 +70,11 @@ class Perceptron:
                 inputs += noise[(start := random.integers(1024)) : start + len(rows)]
                 places = self._curves.places_of(inputs + centre) if self.curves else places
             self._backpropagate(
-                parts, slopes, inputs, places, targets[rows], row_weights[rows], dropped
+                parts, gradients, inputs, places, targets[rows], row_weights[rows], dropped
             )
-            spent = (time.monotonic() - started) / max(deadline - started, 1e-3)
-            progress = min(1, max(step / n_steps, spent))
-            shape = min(1, step / 20) * (0.51 + 0.49 * math.cos(math.pi * progress))
-            optimiser.step(self.learning_rate * shape, self.weight_decay)
-            while checkpoints and 100 * progress >= checkpoints[0]:
-                yield checkpoints.pop(0), self._network(optimiser.average.copy(), centre)
-            if not checkpoints:
-                return
+            optimiser.step(self.learning_rate * schedule.pace, self.weight_decay)
+            for percent in schedule.checkpoints_passed():
+                yield percent, self._network(optimiser.average.copy(), centre)
 
     def _optimiser(self, x: Array, targets: Array, random: np.random.Generator) -> Optimiser:
         n_inputs = x.shape[1] + self._curves.n_outputs
@@ -120,7 +111,7 @@ class Perceptron:
     def _backpropagate(
         self,
         parts: list[Array],
-        slopes: list[Array],
+        gradients: list[Array],
         x: Array,
         places: Array,
         targets: Array,
@@ -146,18 +137,14 @@ class Perceptron:
             inputs.append(hidden)
             gains.append(gain)
         scores = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
-        blame = slopes_and_bends(self.loss, scores.T, targets.T)[0].T * row_weights
+        upstream = derivatives(self.loss, scores.T, targets.T)[0].T * row_weights
         ones = np.ones(len(x), np.float32)
         for depth in reversed(range(len(layers))):
-            np.dot(inputs[depth].T, blame, out=slopes[depth][:-1])
-            np.dot(ones, blame, out=slopes[depth][-1])
+            np.dot(inputs[depth].T, upstream, out=gradients[depth][:-1])
+            np.dot(ones, upstream, out=gradients[depth][-1])
             if depth:
-                blame = np.dot(blame, layers[depth][:-1].T)
-                blame *= gains[depth - 1]
+                upstream = np.dot(upstream, layers[depth][:-1].T)
+                upstream *= gains[depth - 1]
         if len(curves):
-            slopes[-1][:] = self._curves.slopes(places, blame @ layers[0][x.shape[1] : -1].T)
-
-
-def _batches(n_rows: int, size: int, random: np.random.Generator) -> Iterator[Array]:
-    while True:
-        yield from np.array_split(random.permutation(n_rows), -(-n_rows // size))
+            from_curves = layers[0][x.shape[1] : -1]
+            gradients[-1][:] = self._curves.gradients(places, upstream @ from_curves.T)

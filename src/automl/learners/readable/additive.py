@@ -6,7 +6,6 @@ each curve's bins are merged into a few, and the backfitting goes on with those.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +14,9 @@ from scipy.special import expit
 
 from automl.core.arrays import Array
 from automl.core.tasks import to_probabilities
+from automl.learners.losses import SmoothLoss
 from automl.learners.readable.smoothing import merge_bins, smooth, wandering_prior
 from automl.runtime.additive import POINT, Additive, Bins, Curve, LevelBins, NumberBins
-
-Loss = Literal["log_loss", "squared", "absolute"]
 
 _MOST_FINE_SWEEPS = 30
 _COARSE_SWEEPS = 5
@@ -49,9 +47,9 @@ class _Shape:
         self.groups: Array | None = None
         self.evidence = 0.0
 
-    def proposal(self, slopes: Array, curvatures: Array) -> Array:
+    def proposal(self, gradients: Array, curvatures: Array) -> Array:
         self.precisions = self.adder @ curvatures
-        sums = self.adder @ slopes + self.precisions * self.values
+        sums = self.adder @ gradients + self.precisions * self.values
         values, self.evidence = smooth(sums, self.precisions, self.prior)
         return values
 
@@ -86,7 +84,7 @@ class _Shape:
 
 
 class _Backfitting:
-    def __init__(self, responses: Array, weights: Array, loss: Loss) -> None:
+    def __init__(self, responses: Array, weights: Array, loss: SmoothLoss) -> None:
         self.responses, self.weights, self.loss = responses, weights, loss
         self.bias = np.average(responses, axis=0, weights=weights)
         if loss == "log_loss":
@@ -94,7 +92,7 @@ class _Backfitting:
         self.scores = np.tile(self.bias, (len(responses), 1))
 
     def derivatives(self) -> tuple[Array, Array]:
-        """The log-likelihood's slope and curvature in each row's scores."""
+        """The log-likelihood's gradient and curvature in each row's scores."""
         if self.loss == "log_loss":
             chances = expit(self.scores) if len(self.bias) == 1 else to_probabilities(self.scores)
             return self.responses - chances, (chances * (1 - chances)).clip(1e-6)
@@ -126,8 +124,8 @@ class _Backfitting:
         shape.values = values
 
     def level(self) -> None:
-        slopes, curvatures = self.derivatives()
-        step = 0.7 * (self.weights @ slopes / (self.weights @ curvatures)).clip(-1, 1)
+        gradients, curvatures = self.derivatives()
+        step = 0.7 * (self.weights @ gradients / (self.weights @ curvatures)).clip(-1, 1)
         self.bias, self.scores = self.bias + step, self.scores + step
 
     def keep(self, shapes: list[_Shape], wanted: list[_Shape]) -> list[_Shape]:
@@ -148,7 +146,7 @@ def fit_additive(
     responses: Array,
     weights: Array,
     inputs: Sequence[Input],
-    loss: Loss,
+    loss: SmoothLoss,
     *,
     max_bins: int = 12,
     max_columns: int = 0,

@@ -74,9 +74,8 @@ class C45:
         if not self.coded[node.feature]:
             # The threshold is a value that occurs in the data: the last one up to the midpoint.
             values = self._sorted[:, node.feature]
-            node.edges = values[
-                np.searchsorted(values, tests.midpoints[[node.feature]], "right") - 1
-            ]
+            last = np.searchsorted(values, tests.midpoints[node.feature], "right") - 1
+            node.edges = values[[last]]
         node.children = {key: self.grow(part, depth + 1) for key, part in self._parts(node, cases)}
         return node
 
@@ -84,10 +83,8 @@ class C45:
         x, y = self.x[cases.rows], self.y[cases.rows]
         weights, total = np.where(np.isnan(x), 0, cases.weights[:, None]), cases.weights.sum()
         found = np.zeros((3, x.shape[1]))
-        for kind, measure in (
-            (self.coded, self._level_tests),
-            (~self.coded, self._threshold_tests),
-        ):
+        measures = (self.coded, self._level_tests), (~self.coded, self._threshold_tests)
+        for kind, measure in measures:
             if kind.any():
                 found[:, kind] = measure(x[:, kind], y, weights[:, kind])
         information, branch_bits, midpoints = found

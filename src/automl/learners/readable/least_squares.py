@@ -152,23 +152,31 @@ def check_residuals(design: Design, y: Array) -> ResidualChecks:
     error = residuals @ residuals
     if design.freedom < 3 or not rank or error <= 1e-20 * (centred @ centred):
         return ResidualChecks(np.nan, np.nan, np.nan)
-
-    squares = residuals**2
-    equal = design if np.ptp(design.weights) == 0 else Design(design.x, np.ones(len(y)))
-    explained = 1 - equal.unexplained(squares).var() / max(equal.centre(squares).var(), 1e-300)
-
     fitted = (centred - residuals) / np.sqrt(design.weights)
-    fitted /= fitted.std() or 1
+    return ResidualChecks(_breusch_pagan(design, residuals), *_reset(design, fitted, residuals))
+
+
+def _breusch_pagan(design: Design, residuals: Array) -> float:
+    """The p-value of the features' power to explain the squared residuals."""
+    squares, n_rows = residuals**2, len(residuals)
+    if squares.std() <= 1e-9 * squares.mean():
+        return 1.0
+    equal = design if np.ptp(design.weights) == 0 else Design(design.x, np.ones(n_rows))
+    explained = 1 - equal.unexplained(squares).var() / max(equal.centre(squares).var(), 1e-300)
+    return float(chdtrc(len(design.independent), n_rows * max(explained, 0)))
+
+
+def _reset(design: Design, fitted: Array, residuals: Array) -> tuple[float, float]:
+    """Ramsey's test: its p-value, and the share of the error that the fit's powers explain."""
+    fitted = fitted / (fitted.std() or 1)
     powers = np.column_stack([design.unexplained(fitted**power) for power in (2, 3)])
     directions, sizes, _ = np.linalg.svd(powers, full_matrices=False)
-    directions = directions[:, sizes > 1e-6 * np.sqrt(len(y))]  # flags alone leave nothing to bend
-    added, share = directions.shape[1], float(((directions.T @ residuals) ** 2).sum() / error)
+    directions = directions[:, sizes > 1e-6 * np.sqrt(len(fitted))]
+    if not (added := directions.shape[1]):  # flags alone leave nothing to bend
+        return 1.0, 0.0
+    share = float(((directions.T @ residuals) ** 2).sum() / (residuals @ residuals))
     left = design.freedom - added
-    curvature_p = fdtrc(added, left, share / max(1 - share, 1e-300) * left / added) if added else 1
-    unequal_p = (
-        chdtrc(rank, len(y) * max(explained, 0)) if squares.std() > 1e-9 * error / len(y) else 1
-    )
-    return ResidualChecks(float(unequal_p), float(curvature_p), share)
+    return float(fdtrc(added, left, share / max(1 - share, 1e-300) * left / added)), share
 
 
 def logistic_covariance(design: Design, chances: Array, free: Array, penalty: float) -> Array:

@@ -48,9 +48,8 @@ def merge_bins(values: Array, precisions: Array, most: int, *, in_order: bool) -
     """
     values, precisions, groups = values.copy(), precisions.clip(1e-12), np.arange(len(values))
     while (count := len(values)) > 1:
-        a, b = (
-            (np.arange(count - 1), np.arange(1, count)) if in_order else np.triu_indices(count, 1)
-        )
+        neighbours = np.arange(count - 1), np.arange(1, count)
+        a, b = neighbours if in_order else np.triu_indices(count, 1)
         costs = ((values[a] - values[b]) ** 2 / (1 / precisions[a] + 1 / precisions[b])).sum(axis=1)
         if count <= most and costs.min() > 0.5**2:
             break
