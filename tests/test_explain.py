@@ -40,6 +40,10 @@ def tangled(n_rows, seed):
     return pd.DataFrame(columns).assign(y=y + a * b + random.normal(0, 0.1, n_rows))
 
 
+def reasons_for(model, frame, n):
+    return reasons(model, frame, model.read(frame), n)
+
+
 def with_members(model, members, **changes):
     return replace(model, predictor=replace(model.predictor, members=tuple(members), **changes))
 
@@ -242,7 +246,7 @@ def test_column_weights_are_the_shares_of_the_mean_effects(prices):
 def test_reasons_for_an_amount_give_the_users_cells_and_the_effects(prices):
     model, frame = prices
     rows = frame.head(2).assign(area=["195.0", "big"], district=["harbour", "moon"], age=np.nan)
-    (first, second, *_), odd = reasons(model.model_, rows, 9)
+    (first, second, *_), odd = reasons_for(model.model_, rows, 9)
     area, district = model.explain(rows)[0, ["area", "district"]].values
     assert first == f"area is 195.0, which raises price by {area:.0f}"
     assert second == f"district is 'harbour', which raises price by {district:.0f}"
@@ -255,9 +259,26 @@ def test_reasons_for_an_amount_give_the_users_cells_and_the_effects(prices):
         f"listed is {rows.listed[1]}",
         f"notes is '{rows.notes[1][:39]}{'…' * (len(rows.notes[1]) > 40)}'",
     }
-    assert reasons(model.model_, rows, 0) == [[], []]
-    with pytest.raises(OptionError, match="cannot be negative"):
-        reasons(model.model_, rows, -1)
+    assert reasons_for(model.model_, rows, 0) == [[], []]
+    with pytest.raises(OptionError, match="reasons must be a whole number from 0"):
+        model.predict_table(rows, reasons=-1)
+
+
+def test_the_top_rows_reasons_read_their_cells_as_the_whole_input_did(prices):
+    model, frame = prices
+    rows = frame.iloc[[0, 0, 0]].assign(area=["1.234", "80,5", "70,5"])
+    (reason,) = model.predict_table(rows, top=1, reasons=1).reason_1
+    assert reason.startswith("area is 1.234, which raises price")
+
+
+def test_no_column_moves_a_predictor_that_fell_back_on_the_naive_guess(prices):
+    estimator, frame = prices
+    model = with_members(estimator.model_, [])
+    table = model.read(frame.head(3)).table
+    attributions = explain(model, table)
+    assert not attributions.values.any()
+    assert model.values(table) == pytest.approx(attributions.base[0])
+    assert reasons_for(model, frame.head(2), 3) == [[], []]
 
 
 def test_reasons_on_a_log_scale_are_in_the_targets_units(prices):
@@ -266,7 +287,7 @@ def test_reasons_on_a_log_scale_are_in_the_targets_units(prices):
     model = with_members(estimator.model_, estimator.model_.predictor.members, link=link)
     table = model.read(frame.head(3)).table
     changes = model.values(table) - np.expm1(explain(model, table).base)
-    for said, change in zip(reasons(model, frame.head(3), 9), changes, strict=True):
+    for said, change in zip(reasons_for(model, frame.head(3), 9), changes, strict=True):
         found = [re.search(r"(raises|lowers) price by ([\d.]+)$", reason) for reason in said]
         amounts = [float(match[2]) * (1 if match[1] == "raises" else -1) for match in found]
         assert sum(amounts) == pytest.approx(change, abs=2)
@@ -274,7 +295,7 @@ def test_reasons_on_a_log_scale_are_in_the_targets_units(prices):
 
 def test_reasons_for_classes_name_the_positive_or_the_predicted_one(grades):
     model, frame = grades
-    said = reasons(model.model_, frame.head(2).assign(area=[31.5, 199], district="south"), 1)
+    said = reasons_for(model.model_, frame.head(2).assign(area=[31.5, 199], district="south"), 1)
     effects = {2: ["'yes' more", "'yes' less"], 3: ["'c' more", "'b' more"]}[len(model.classes_)]
     assert said == [
         [f"area is 31.5, which makes {effects[0]} likely"],

@@ -9,7 +9,7 @@ from statsmodels.stats.diagnostic import het_breuschpagan, linear_reset
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from automl.learners.readable.least_squares import Design, check_residuals, least_squares, ridge
-from automl.report.readable.equation import assumption_checks
+from automl.report.readable.assumptions import assumption_checks
 
 # NIST's Statistical Reference Datasets: each estimate and its standard deviation.
 LONGLEY = np.array(

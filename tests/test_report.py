@@ -33,6 +33,7 @@ from automl.report.sections.trials import summarise_search
 from automl.report.sections.verdict import verdict
 from automl.report.wording import number, percent
 from automl.runtime.details import Detail, Diagnosis, ForestReport, InterpretabilityCost, NewIdScore
+from automl.runtime.holdout import Holdout
 from automl.runtime.record import Answer, Choice, Selection
 from automl.runtime.running_loss import RunningLoss
 
@@ -310,3 +311,10 @@ def test_a_failure_leaves_the_old_report_whole(model, tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         write_report(predicting(model, members=()), path)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_plots_draw_both_halves_of_a_table_that_alternates():
+    truth = np.arange(2000.0) % 2
+    predicted, actual = plots.drawn_rows(Holdout(truth, truth + 1, np.ones(2000)))
+    assert len(actual) == 1000 and 0.4 < actual.mean() < 0.6
+    assert (predicted == actual + 1).all()

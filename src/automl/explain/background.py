@@ -29,11 +29,11 @@ def choose_background(pilot: Pilot, n_rows: int) -> Array:
 
 def _distances(pilot: Pilot) -> Array:
     """Between rows, by the ranks of their values in the columns that interact the most."""
-    tangles, distances = pilot.tangles.sum(axis=0), np.zeros((len(pilot.rows),) * 2)
-    for column in np.argsort(-tangles, kind="stable")[:_N_SPREAD_COLUMNS]:
+    interactions, distances = pilot.interactions.sum(axis=0), np.zeros((len(pilot.rows),) * 2)
+    for column in np.argsort(-interactions, kind="stable")[:_N_SPREAD_COLUMNS]:
         ranks = pd.Series(pilot.rows[:, column]).rank(na_option="top").to_numpy()
         gaps = np.abs(ranks[:, None] - ranks)
-        distances += tangles[column] ** 2 * gaps / (gaps.mean() or 1)
+        distances += interactions[column] ** 2 * gaps / (gaps.mean() or 1)
     return distances
 
 

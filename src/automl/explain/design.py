@@ -28,10 +28,11 @@ _POWER = 0.8  # between the best for the mean absolute error, 2/3, and for the s
 class Design:
     routes: list[tuple[Part, int, Walks]]  # for each share of each part
     doubts: Array  # by column: the variance that comes of leaving background rows out
+    n_outputs: int
 
     def effects(self, rows: Array, corpus: Corpus) -> Array:
         """Rows by columns by outputs."""
-        values = np.zeros((*rows.shape, self.routes[0][0].n_outputs))
+        values = np.zeros((*rows.shape, self.n_outputs))
         for part, share, walks in self.routes:
             values += walks.effects(part.scorer(share, corpus), rows, part.n_outputs)
         return values
@@ -45,19 +46,19 @@ def design_for(pilot: Pilot, background: Array, budget: float, seed: int) -> Des
         if len(part.columns) <= _MOST_EXACT_COLUMNS:
             by_share, rounds[at] = _every_walk(part, background), per_pass
         else:
-            by_share = _sampled_walks(part, background, rounds[at], pilot.tangles[at], random)
+            by_share = _sampled_walks(part, background, rounds[at], pilot.interactions[at], random)
         routes += [(part, share, walks) for share, walks in enumerate(by_share)]
-    variances = pilot.tangles**2 * (1 / rounds.clip(1, per_pass) - 1 / per_pass)
-    return Design(routes, variances.sum(axis=0))
+    variances = pilot.interactions**2 * (1 / rounds.clip(1, per_pass) - 1 / per_pass)
+    return Design(routes, variances.sum(axis=0), n_outputs=pilot.effects.shape[-1])
 
 
 def _rounds_within(budget: float, pilot: Pilot, per_pass: int) -> Array:
     """Parts by columns: the number of rounds in which each is swapped alone."""
     costs = pilot.n_shares * pilot.swap_costs
     is_read = costs > 0
-    tangles = pilot.tangles / (pilot.strengths.mean() or 1)
-    enough = np.square(tangles / _GOOD_ENOUGH) / pilot.n_shares
-    needs = (tangles / np.sqrt(np.where(is_read, costs, 1))) ** _POWER
+    interactions = pilot.interactions / (pilot.strengths.mean() or 1)
+    enough = np.square(interactions / _GOOD_ENOUGH) / pilot.n_shares
+    needs = (interactions / np.sqrt(np.where(is_read, costs, 1))) ** _POWER
 
     def rounds_at(scale: float) -> Array:
         wanted = np.minimum(scale * needs, enough)
@@ -82,7 +83,7 @@ def _every_walk(part: Part, background: Array) -> list[Walks]:
 
 
 def _sampled_walks(
-    part: Part, background: Array, rounds: Array, tangles: Array, random: np.random.Generator
+    part: Part, background: Array, rounds: Array, interactions: Array, random: np.random.Generator
 ) -> list[Walks]:
     """By share: some orders and their reverses, which split an effect of two columns exactly."""
     n_shares = len(part.shares)
@@ -90,7 +91,7 @@ def _sampled_walks(
     pass_, row = np.divmod(numbers, len(background))
     weights = (numbers[:, None] // n_shares < rounds) / (2 * n_shares * rounds.clip(1))
     is_alone = weights[:, part.columns] > 0
-    orders = part.columns[balanced_orders(is_alone, row, tangles[part.columns], random)]
+    orders = part.columns[balanced_orders(is_alone, row, interactions[part.columns], random)]
     shares = (numbers + pass_) % n_shares  # a row meets another fold model on each pass
     return [
         Walks(

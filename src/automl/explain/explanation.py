@@ -29,20 +29,18 @@ def shap_explanation(model: Model, frame: pd.DataFrame) -> Any:
 
     # shap's plots colour and place by `data`, which must be numbers, and label with `display_data`.
     data, labels = np.empty(frame.shape), np.empty(frame.shape, dtype=object)
-    read = dict(
-        zip(positions, zip(schema.columns, attributions.table.values.T, strict=True), strict=True)
-    )
+    columns = zip(schema.columns, attributions.table.values.T, strict=True)
+    read = dict(zip(positions, columns, strict=True))
     for at, (_, cells) in enumerate(frame.items()):
         data[:, at], labels[:, at] = _for_plots(cells, *read.get(at, (None, None)))
+    classes = [str(target.labels[at]) for at in target.sorted_order] if is_multiclass else None
     return shap.Explanation(
         values if is_multiclass else values[:, :, 0],
         base_values=np.full((len(frame), *np.shape(base)), base),
         data=data,
         display_data=labels,
         feature_names=list(frame.columns),
-        output_names=[str(c) for c in target.decode(target.sorted_order)]
-        if is_multiclass
-        else None,
+        output_names=classes,
     )
 
 

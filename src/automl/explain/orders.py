@@ -15,11 +15,11 @@ _SAME_ROW = 30.0  # how much more it counts to balance the walks from one backgr
 
 
 def balanced_orders(
-    is_alone: Array, rows: Array, tangles: Array, random: np.random.Generator
+    is_alone: Array, rows: Array, interactions: Array, random: np.random.Generator
 ) -> Array:
     """For each walk, from its row in `rows`, the candidate that repeats the earlier ones least."""
-    leading = np.argsort(-tangles, kind="stable")[:_N_BALANCED]
-    sizes = tangles[leading]
+    leading = np.argsort(-interactions, kind="stable")[:_N_BALANCED]
+    sizes = interactions[leading]
     stakes = np.einsum("i,j,k->ijk", sizes, sizes, sizes).ravel()
     seen = np.zeros((rows.max() + 1, len(stakes)))
     orders = []

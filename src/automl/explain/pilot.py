@@ -31,15 +31,12 @@ FULL = Effort(n_background=32, per_row=600, pilot=25_000, most_checked_columns=1
 
 @dataclass(frozen=True)
 class Pilot:
-    parts: list[Part]
+    parts: list[Part]  # none if no model beat the naive guess
+    n_shares: int
     rows: Array  # the first of the stored rows
     effects: Array  # rounds by rows by columns by outputs, centred over the rows
-    tangles: Array  # parts by columns: how far a swap's effect depends on the other columns
+    interactions: Array  # parts by columns: how far a swap's effect depends on the other columns
     swap_costs: Array  # parts by columns: of one swap there and back, for one share
-
-    @property
-    def n_shares(self) -> int:
-        return len(self.parts[0].shares)
 
     @property
     def strengths(self) -> Array:
@@ -74,7 +71,7 @@ def pilot_of(model: Model, effort: Effort) -> Pilot:
             effects[job[0]] += (there + back) / (2 * n_shares)
             squares[at] += np.square((there - back) / 2).mean(axis=(0, 2)) / len(jobs)
     effects -= effects.mean(axis=1, keepdims=True)
-    return Pilot(parts, rows, effects, np.sqrt(squares), swap_costs)
+    return Pilot(parts, n_shares, rows, effects, np.sqrt(squares), swap_costs)
 
 
 def _chances_of_differing(rows: Array) -> Array:

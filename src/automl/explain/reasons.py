@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from automl.core.arrays import Array
-from automl.core.errors import OptionError
 from automl.data.cells import spell
 from automl.data.frames import locate
-from automl.data.schema import Column
+from automl.data.schema import Column, Parsed
 from automl.data.table import UNSEEN, Table
 from automl.explain.shapley import explain
 from automl.runtime.model import Model
@@ -17,29 +16,25 @@ _NEGLIGIBLE = 1e-6  # of a row's strongest effect: rounding, not a reason
 _MOST_CHARACTERS = 40
 
 
-def reasons(model: Model, frame: pd.DataFrame, n: int) -> list[list[str]]:
+def reasons(model: Model, frame: pd.DataFrame, parsed: Parsed, n: int) -> list[list[str]]:
     """Each row's `n` strongest reasons, or as many as it has, the strongest first.
 
-    They speak of the target's amount, of the positive class, or of the class predicted.
+    They speak of the target's amount, of the positive class, or of the class predicted. `parsed`
+    is the frame as it was read for its predictions: a few rows alone might read differently.
     """
-    if n < 0:
-        raise OptionError(f"The number of reasons cannot be negative, but it is {n}.")
-    parsed, columns = model.read(frame), model.predictor.schema.columns
+    columns = model.predictor.schema.columns
     positions = locate([column.name for column in columns], [str(name) for name in frame.columns])
-    values, said = parsed.table.values, []
+    values, said = parsed.table.values, list[list[str]]()
     size = max(1, _VALUES_AT_ONCE // (len(columns) * len(model.predictor.bias)))
     for first in range(0, len(frame), size):
         effects, subjects = _effects(model, Table(values[first : first + size], parsed.table.texts))
         cells = frame.iloc[first : first + size, positions].to_numpy(dtype=object)
         for row, (own, subject) in enumerate(zip(effects, subjects, strict=True)):
             read, unreadable = values[first + row], parsed.unreadable[first + row]
-            said.append(
-                [
-                    f"{_fact(columns[at], cells[row, at], read[at], unreadable[at])}, "
-                    f"which {_consequence(model, subject, own[at])}"
-                    for at in _strongest(own, n)
-                ]
-            )
+            said.append([])
+            for at in _strongest(own, n):
+                fact = _fact(columns[at], cells[row, at], read[at], unreadable[at])
+                said[-1].append(f"{fact}, which {_consequence(model, subject, own[at])}")
     return said
 
 

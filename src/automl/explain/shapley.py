@@ -22,11 +22,8 @@ class Attributions:
 
 
 def explain(model: Model, table: Table, effort: Effort = FULL) -> Attributions:
-    explainer, link, target = (
-        explainer_of(model, effort),
-        model.predictor.link,
-        model.predictor.target,
-    )
+    explainer = explainer_of(model, effort)
+    link, target = model.predictor.link, model.predictor.target
     values, base = explainer(table), explainer.base
     if link.task == "regression":
         unit = f"log(1 + {target.name})" if link.logarithmic else target.name

@@ -108,12 +108,8 @@ def _mixes(
 ) -> Array:
     mixes = np.empty((len(row), rows.shape[1]))
     for mix in range(len(row)):
-        cells, start, turn, made = (
-            rows[row[mix]],
-            starts[walk[mix]],
-            turns[walk[mix]],
-            n_swapped[mix],
-        )
+        cells, made = rows[row[mix]], n_swapped[mix]
+        start, turn = starts[walk[mix]], turns[walk[mix]]
         for column in range(rows.shape[1]):
             own, other = cells[column], start[column]
             mixes[mix, column] = own if turn[column] < made else other

@@ -1,11 +1,8 @@
 """The report's figures for programs: what the page says, without how it is laid out."""
 
-import math
-from dataclasses import fields, is_dataclass
 from typing import Any
 
-import numpy as np
-
+from automl.core.jsonable import as_json
 from automl.report.plots import drawn_rows
 from automl.report.sections.evaluation import Check
 from automl.report.sections.influence import Influence
@@ -42,7 +39,7 @@ def figures_of(summary: Summary, readable: dict[str, Any] | None) -> dict[str, A
         "run": {"arguments": summary.arguments}
         | _only(record, "validation", "seconds", "stopped_because"),
     }
-    return _strict(figures)
+    return as_json(figures)
 
 
 def _only(source: object, *names: str) -> dict[str, Any]:
@@ -79,21 +76,3 @@ def _influence(influence: Influence) -> dict[str, Any]:
     pushes = [_only(push, "name", "cell", "effect") for push in influence.force.pushes]
     example = _only(influence.force, "prediction", "base", "result") | {"pushes": pushes}
     return _only(influence, "n_rows", "unit") | {"columns": columns, "example": example}
-
-
-def _strict(value: Any) -> Any:
-    """
-    >>> _strict({1: (np.array([0.5, np.nan]), np.True_)})
-    {'1': [[0.5, None], True]}
-    """
-    if is_dataclass(value):
-        return {field.name: _strict(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if isinstance(value, int | str | None) else str(value)

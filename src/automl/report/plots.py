@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.report.drawing.axes import Axis
-from automl.report.drawing.charts import Chart, Colour, Marks, Scale, guide, staircase
+from automl.report.drawing.charts import Chart, Colour, Kind, Marks, Scale, guide, staircase
 from automl.report.sections.acting import Ranking, TradeOff
 from automl.report.sections.diagnostics import Calibration, Curves
 from automl.report.sections.influence import Driver
@@ -23,6 +24,7 @@ ORIGIN_COLOURS: dict[str, Colour] = {
     "random": "faint",
     "tuned": "blue",
 }
+_TRIAL_MARKS: dict[str, Kind] = {"pruned": "rings", "done": "points"}
 _MOST_DOTS = 1_200
 _ROWS_FOR_A_LOSS = 100  # the loss of fewer is mostly noise
 _RECALL = "Rows of the class found (recall)"
@@ -42,20 +44,19 @@ def tuning(search: Search, metric: str) -> Chart:
     bests = list(search.best_so_far.values())
     trials = [t for phase in search.phases for t in phase.trials if np.isfinite(t.score)]
     gaps = np.array([trial.score for trial in trials]) - bests[-1]
+    # Otherwise one disaster would flatten the rest.
     reach = 3 * np.quantile(np.abs(gaps), 0.8, method="lower") or np.inf
     numbers = [float(trial.number) for trial in trials]
     marks = [Marks("line", *staircase([*search.best_so_far, max(numbers)], bests), "ink")]
     for phase in search.phases:
-        for status, kind in (("pruned", "rings"), ("done", "points")):
+        for status, kind in _TRIAL_MARKS.items():
             alike = [trial for trial in phase.trials if trial.status == status]
             x, y = [trial.number for trial in alike], [trial.score for trial in alike]
-            marks.append(Marks(kind, x, y, ORIGIN_COLOURS[phase.origin]))  # type: ignore[arg-type]
+            marks.append(Marks(kind, x, y, ORIGIN_COLOURS[phase.origin]))
     return Chart(
         "Each trial's score, and the best so far",
         Scale.of_counts("Trial", numbers),
-        Scale.around(
-            metric, bests[-1] + gaps.clip(-reach, reach)
-        ),  # one disaster flattens the rest
+        Scale.around(metric, bests[-1] + gaps.clip(-reach, reach)),
         marks,
     )
 
@@ -92,8 +93,7 @@ def calibration(bins: Calibration) -> Chart:
 
 
 def drawn_rows(holdout: Holdout) -> tuple[Array, Array]:
-    every = 1 + (len(holdout.truth) - 1) // _MOST_DOTS
-    return holdout.values[::every], holdout.truth[::every]
+    return thinned(holdout.values, _MOST_DOTS), thinned(holdout.truth, _MOST_DOTS)
 
 
 def predicted_and_actual(holdout: Holdout) -> Chart:

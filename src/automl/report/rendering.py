@@ -1,5 +1,7 @@
 """The templates. Names and values come from the user's file, so everything is escaped."""
 
+import math
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -24,6 +26,7 @@ _TEMPLATES.filters.update(
     shorten=wording.shorten,
     metric_title=wording.metric_title,
     zip=zip,
+    odds=lambda log_odds: math.exp(min(log_odds, 700)),
     grouped=lambda count: f"{count:,.0f}",
     round_percent=lambda share: f"{100 * share:g}%",
     length_of=lambda share: f"{share:.1%}",  # for CSS and SVG

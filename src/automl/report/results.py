@@ -13,8 +13,9 @@ from automl.core.errors import OptionError, listing
 from automl.data.schema import Parsed
 from automl.data.table import Table, text_code
 from automl.data.target import Target
+from automl.report.wording import first_few
 from automl.runtime.holdout import Holdout
-from automl.runtime.model import IS_PIECE, Model, blank_columns
+from automl.runtime.model import Model, blank_columns
 from automl.runtime.uncertainty import check_coverage
 
 _NAMED_COLUMNS = 5  # in one warning
@@ -43,7 +44,11 @@ class Batch:
 
     given: pd.DataFrame
     results: pd.DataFrame
-    table: Table
+    parsed: Parsed
+
+    @property
+    def table(self) -> Table:
+        return self.parsed.table
 
 
 def predict_batches(
@@ -94,7 +99,7 @@ def _batches(
         if following is None:  # blanks come in runs, so only the whole input can tell
             model.check_for_lost_columns(is_blank, n_rows)
         results = pd.DataFrame(_results(model, parsed, coverage), index=index)
-        yield Batch(frame.set_axis(index), results, parsed.table)
+        yield Batch(frame.set_axis(index), results, parsed)
 
 
 def _results(model: Model, parsed: Parsed, coverage: float | None) -> dict[str, Any]:
@@ -122,8 +127,7 @@ def _warnings(model: Model, parsed: Parsed) -> Array:
         for row in np.flatnonzero(flags.any(axis=1)).tolist():
             if (key := flags[row].tobytes()) not in said:
                 names = [columns[at].name for at in np.flatnonzero(flags[row])]
-                rest = f" and {len(names) - _NAMED_COLUMNS:,} more" * (len(names) > _NAMED_COLUMNS)
-                said[key] = f"{fault}: {', '.join(names[:_NAMED_COLUMNS])}{rest}"
+                said[key] = f"{fault}: {first_few(names, _NAMED_COLUMNS)}"
             warnings[row] += "; " * bool(warnings[row]) + said[key]
     return warnings
 
@@ -163,15 +167,14 @@ def _best_of(batches: list[Batch], count: int, ranking: str) -> Batch:
     values = np.vstack([batch.table.values for batch in batches])[kept]
     texts = {text_code(text): text for batch in batches for text in batch.table.texts}
     used = tuple(texts[code] for code in texts.keys() & set(values.flat)) if texts else ()
-    return Batch(given, results.iloc[kept], Table(values, used))
+    unreadable = np.vstack([batch.parsed.unreadable for batch in batches])[kept]
+    return Batch(given, results.iloc[kept], Parsed(Table(values, used), unreadable))
 
 
 def _add_reasons(batch: Batch, model: Model, count: int) -> None:
     from automl.explain.reasons import reasons
 
-    given = batch.given.copy(deep=False)
-    given.attrs[IS_PIECE] = True
-    by_row = reasons(model, given, count)
+    by_row = reasons(model, batch.given, batch.parsed, count)
     for place in range(min(count, len(model.predictor.schema.columns))):
         texts = [row[place] if place < len(row) else "" for row in by_row]
         batch.results.insert(batch.results.shape[1] - 1, f"reason_{place + 1}", texts)

@@ -1,6 +1,7 @@
 """Numbers and names as a person would write them."""
 
 import math
+from collections.abc import Sequence
 
 from automl.core.metrics import METRICS
 
@@ -52,6 +53,15 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     ('1 row', '1,200 rows', '3 classes')
     """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """
+    >>> first_few("ab", most=2), first_few("abcd", most=2)
+    ('a, b', 'a, b and 2 more')
+    """
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
 
 
 def shorten(text: object, most: int = 40) -> str:

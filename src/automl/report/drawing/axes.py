@@ -42,9 +42,9 @@ class Axis:
 
     def place(self, value: Values) -> Values:
         """From 0 at the low end to 1 at the high one."""
-        return (
-            (value - self.low) / (self.high - self.low) if self.high > self.low else value * 0 + 0.5
-        )
+        if self.high > self.low:
+            return (value - self.low) / (self.high - self.low)
+        return value * 0 + 0.5
 
     def ticks(self, most: int = 4) -> list[float]:
         """Round values, in at most that many steps.

@@ -15,12 +15,13 @@ from automl.core.arrays import Array
 from automl.report.drawing.axes import Axis
 
 Colour = Literal["blue", "red", "amber", "green", "ink", "muted", "faint"]  # as in base.css
+Kind = Literal["line", "hairline", "guide", "area", "dots", "rings", "points", "crosses"]
 _ROOM = 32  # characters across the narrowest chart
 
 
 @dataclass(frozen=True)
 class Marks:
-    kind: Literal["line", "hairline", "guide", "area", "dots", "rings", "points", "crosses"]
+    kind: Kind
     x: ArrayLike
     y: ArrayLike
     colour: Colour = "blue"

@@ -16,6 +16,7 @@ from automl.runtime.model import Model
 from automl.runtime.readable import ReadableCurves, Term
 
 _MOST_DRAWINGS = 6
+_ODDS = ("even_odds", "doubling", "cutoff")  # what turns a scorecard's total into an answer
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,6 @@ def curves_section(content: ReadableCurves, model: Model) -> dict[str, Any]:
         "n_used": len({content.terms[curve.feature].column for curve, _ in shown}),
         "n_columns": len(predictor.schema.columns),
         "card": card,
-        "odds": card
-        and {name: getattr(card, name) for name in ("even_odds", "doubling", "cutoff")},
+        "odds": card and {name: getattr(card, name) for name in _ODDS},
         "separation": card and separation(card, model.record.holdout),
     }

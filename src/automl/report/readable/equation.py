@@ -1,21 +1,19 @@
-"""A linear model as a table of coefficients or odds ratios, and its assumptions in plain words."""
+"""A linear model as a table of coefficients or odds ratios."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from automl.data.dates import show_date
+from automl.report.readable.assumptions import SIGNIFICANT, assumption_checks
 from automl.report.readable.wording import is_calibrated, outcome_name
-from automl.report.wording import number, percent, shorten
+from automl.report.wording import shorten
 from automl.runtime.encoders import DAY
 from automl.runtime.model import Model
-from automl.runtime.readable import Collinearity, ReadableEquation, ResidualChecks, Term
+from automl.runtime.readable import ReadableEquation, Term
 
-_SIGNIFICANT = 0.01
-_INFLATED = 10  # the usual rule of thumb for variance inflation
 _MOST_LINES = 3_000  # over all classes
 _PERIODS = {"year": 365.25 * DAY, "day": DAY, "hour": 3_600, "minute": 60}
 
@@ -30,13 +28,6 @@ class Line:
     low: float
     high: float
     robust_error: float
-
-
-@dataclass(frozen=True)
-class Check:
-    title: str
-    holds: bool | None  # None if it cannot be told
-    text: str
 
 
 def _step(term: Term, spread: float, for_odds: bool) -> tuple[float, str]:
@@ -73,93 +64,10 @@ def equation_lines(content: ReadableEquation, model: Model, output: int) -> list
     return lines
 
 
-def _names(terms: list[Term]) -> str:
-    rest = f" and {len(terms) - 6:,} more" if len(terms) > 6 else ""
-    return ", ".join(f"“{shorten(term.label)}”" for term in terms[:6]) + rest
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {number(value, 2)}"
-
-
-def _rank_checks(found: Collinearity, content: ReadableEquation) -> Iterator[Check]:
-    title, is_penalised = "No term repeats the others", bool(content.prior or content.is_sparse)
-    if found.too_few_rows:
-        yield Check(
-            title,
-            False,
-            "There are too few rows for so many terms: without a penalty the fit would pass "
-            "through every row and tell nothing, so the coefficients carry one. More rows or "
-            "fewer columns would do better.",
-        )
-        return
-    if found.redundant:
-        remedy = "The penalty settles" if is_penalised else "Leaving those terms out settles"
-        yield Check(
-            title,
-            False,
-            f"Constant, or an exact combination of other terms: "
-            f"{_names([content.terms[i] for i in found.redundant])}. That makes XᵀX singular: "
-            f"many equations fit equally well. {remedy} which one is used.",
-        )
-    else:
-        yield Check(title, True, "The terms have full rank, so one equation fits best.")
-    inflation = np.nan_to_num(found.inflation, nan=1)
-    inflated = [content.terms[i] for i in np.argsort(-inflation) if inflation[i] > _INFLATED]
-    largest = f"The largest variance inflation factor is {number(inflation.max())}."
-    yield Check(
-        "No term nearly does",
-        not inflated,
-        f"{largest} Largely predictable from the other terms: {_names(inflated)}. Predictions do "
-        "not suffer, but these coefficients trade off with others, so do not read them one by one."
-        if inflated
-        else f"{largest} Up to {_INFLATED}, each coefficient can be read by itself.",
-    )
-
-
-def _residual_checks(found: ResidualChecks, has_robust_errors: bool) -> Iterator[Check]:
-    if math.isnan(found.curvature_p):
-        yield Check("Even errors, straight lines", None, "The fit leaves too little error to test.")
-        return
-    is_even, is_straight = found.unequal_variance_p > _SIGNIFICANT, found.curvature_p > _SIGNIFICANT
-    test = f"(Breusch–Pagan, {_p(found.unequal_variance_p)})"
-    yield Check(
-        "Errors are equally large throughout",
-        is_even,
-        f"No sign that their size depends on the terms {test}."
-        if is_even
-        else f"Their size depends on the terms {test}. "
-        "That does not bias the coefficients, but the intervals may be too narrow or too wide."
-        + " The robust standard errors allow for it."
-        * has_robust_errors,
-    )
-    yield Check(
-        "The relation is straight",
-        is_straight,
-        f"Bending the fit gains no more than chance would (RESET, {_p(found.curvature_p)})."
-        if is_straight
-        else f"Bending the fit would remove {percent(found.curvature_share)} of the squared error "
-        f"(RESET, {_p(found.curvature_p)}), so each coefficient is an average slope. The additive "
-        "model follows such bends.",
-    )
-    yield Check(
-        "Nothing left out drives both a term and the target",
-        None,
-        "No table can show this. Unless it holds, a coefficient is an association, not a cause.",
-    )
-
-
-def assumption_checks(content: ReadableEquation) -> list[Check]:
-    checks = list(_rank_checks(content.collinearity, content)) if content.collinearity else []
-    if content.checks:
-        checks += _residual_checks(content.checks, content.coefficients.robust_errors is not None)
-    return checks
-
-
 def equation_section(content: ReadableEquation, model: Model) -> dict[str, Any]:
     target, checks = model.predictor.target, content.checks
     classes = [label for i, label in enumerate(target.labels) if i != content.reference_class]
-    is_uneven = checks is not None and checks.unequal_variance_p <= _SIGNIFICANT
+    is_uneven = checks is not None and checks.unequal_variance_p <= SIGNIFICANT
     return {
         "content": content,
         "target": target,
@@ -169,5 +77,4 @@ def equation_section(content: ReadableEquation, model: Model) -> dict[str, Any]:
         "shows_robust": is_uneven and content.coefficients.robust_errors is not None,
         "checks": assumption_checks(content),
         "calibration": model.predictor.members[0].weight if is_calibrated(model) else None,
-        "exp": lambda log_odds: math.exp(min(log_odds, 700)),
     }

@@ -105,16 +105,19 @@ class TreeTeller:
         return [c for c in path if not (c.is_denial and c.term.column in settled)]
 
     def _box(self, node: int, conditions: list[Condition]) -> Box:
-        target, values = self.model.predictor.target, self.tree.values[node]
-        shown = 1 if target.task == "binary" else int(values.argmax())
         return Box(
             conditions=[condition.words(self.model) for condition in conditions],
-            outcome=f"{percent(values[shown])} “{shorten(target.labels[shown], 24)}”"
-            if target.labels
-            else number(values[0], 4),
+            outcome=self._outcome(node),
             share=self.tree.weights[node] / self.tree.weights[0],
             lean=self.leans[node],
         )
+
+    def _outcome(self, node: int) -> str:
+        target, values = self.model.predictor.target, self.tree.values[node]
+        if not target.labels:
+            return number(values[0], 4)
+        shown = 1 if target.task == "binary" else int(values.argmax())
+        return f"{percent(values[shown])} “{shorten(target.labels[shown], 24)}”"
 
 
 def tree_section(content: ReadableTree, model: Model) -> dict[str, Any]:

@@ -96,10 +96,8 @@ def trade_off(model: Model, rows: Holdout) -> TradeOff | None:
         return None
     threshold, chances = threshold_of(model), rows.values[:, 1]
     at_recalls = np.quantile(chances[rows.truth == 1], 1 - np.array(_RECALLS))
-    others = {0.5, *(float(f"{value:.2g}") for value in at_recalls)}
-    others = {
-        value for value in others if 0 < value < 1 and abs(value / threshold.value - 1) > 0.03
-    }
+    rounded = [0.5, *(float(f"{value:.2g}") for value in at_recalls)]
+    others = [cut for cut in rounded if 0 < cut < 1 and abs(cut / threshold.value - 1) > 0.03]
     cuts = _cuts(rows, np.array(sorted({threshold.value, *others})), threshold)
     grid = np.linspace(0, max(chances.max(), threshold.value), _N_POINTS)
     return TradeOff(
@@ -121,17 +119,11 @@ def _cuts(rows: Holdout, thresholds: Array, chosen: Threshold) -> list[Cut]:
 
     hits, wrong = above(rows.weights * rows.truth), above(rows.weights * (1 - rows.truth))
     positives, costs = float(hits[0]), chosen.costs
-    return [
-        Cut(
-            threshold=threshold,
-            flagged=found + false_alarms,
-            precision=found / (found + false_alarms) if found + false_alarms else np.nan,
-            recall=found / positives,
-            false_alarms=false_alarms,
-            misses=positives - found,
-            cost=costs.false_alarm * false_alarms + costs.miss * (positives - found)
-            if costs
-            else None,
-        )
-        for threshold, found, false_alarms in np.c_[thresholds, hits[1:], wrong[1:]].tolist()
-    ]
+
+    def cut(threshold: float, found: float, false_alarms: float) -> Cut:
+        flagged, misses = found + false_alarms, positives - found
+        precision = found / flagged if flagged else np.nan
+        cost = costs.false_alarm * false_alarms + costs.miss * misses if costs else None
+        return Cut(threshold, flagged, precision, found / positives, false_alarms, misses, cost)
+
+    return [cut(*each) for each in np.c_[thresholds, hits[1:], wrong[1:]].tolist()]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from automl.report.sections.performance import Performance
 from automl.report.sections.segments import Segments
-from automl.report.wording import counted, metric_title, number, percent, quoted
+from automl.report.wording import counted, first_few, metric_title, number, percent, quoted
 from automl.runtime.details import NewIdScore
 from automl.runtime.model import Model
 
@@ -62,11 +62,8 @@ def _missed_classes(model: Model, performance: Performance) -> Iterator[str]:
             "the costs of a false alarm and a miss, which set the threshold."
         )
     elif missed:
-        names = ", ".join(quoted(row.label) for row in missed[:3])
-        rest = f" and {counted(len(missed) - 3, 'other class', 'other classes')}" * (
-            len(missed) > 3
-        )
-        yield f"It finds fewer than {percent(_LOW_RECALL)} of the rows of {names}{rest}."
+        names = first_few([quoted(row.label) for row in missed], most=3)
+        yield f"It finds fewer than {percent(_LOW_RECALL)} of the rows of {names}."
 
 
 def _weakest_segment(model: Model, segments: Segments | None) -> Iterator[str]:

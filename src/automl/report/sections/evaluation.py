@@ -8,14 +8,7 @@ import numpy as np
 from automl.core.metrics import METRICS, Predictions
 from automl.report.sections.cautions import coverage_cautions, group_cautions
 from automl.report.sections.performance import Performance, summarise_performance
-from automl.report.wording import (
-    counted,
-    digits_to_tell,
-    metric_title,
-    number,
-    percent,
-    quoted,
-)
+from automl.report.wording import counted, digits_to_tell, metric_title, number, percent, quoted
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.model import Model
 

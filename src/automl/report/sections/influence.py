@@ -152,9 +152,8 @@ def _by_level(driver: Driver, cells: Cells) -> Swarms:
     """A category's commonest levels, or the texts that push hardest each way."""
 
     def effects_at(level: float) -> Array:
-        return driver.effects[
-            np.isnan(driver.values) if np.isnan(level) else driver.values == level
-        ]
+        rows = np.isnan(driver.values) if np.isnan(level) else driver.values == level
+        return driver.effects[rows]
 
     most = len(driver.values) if driver.column.kind == "text" else _MOST_LEVELS
     levels = sorted(commonest(driver.values, most), key=lambda level: -effects_at(level).mean())

@@ -9,14 +9,7 @@ from automl.report.sections.acting import Ranking
 from automl.report.sections.cautions import cautions
 from automl.report.sections.performance import Performance, validated_performance
 from automl.report.sections.segments import Segments, weakest_segments
-from automl.report.wording import (
-    counted,
-    digits_to_tell,
-    metric_title,
-    number,
-    percent,
-    quoted,
-)
+from automl.report.wording import counted, digits_to_tell, metric_title, number, percent, quoted
 from automl.runtime.model import Model
 from automl.runtime.uncertainty import USUAL_COVERAGE
 
