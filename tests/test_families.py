@@ -40,7 +40,7 @@ from automl.runtime.outputs import LogOdds, Pairwise
 from automl.runtime.steps import Chain
 from automl.search.problem import problem_for
 from automl.search.recipe import Recipe
-from automl.search.unit import Cache, Unit, make_job, run_unit
+from automl.search.unit import Cache, Unit, job_for, run_unit
 from automl.selection.selector import select
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -203,7 +203,7 @@ def test_ability_missing(family, task):
     frame = numbers()
     y = target_from(frame["a"] + noise(0.3), task)
     problem = problem_of(frame.assign(a=frame["a"].mask(frame.index % 6 == 0)), y, task)
-    assert np.isnan(make_job(problem, unit_for(family, problem)).train.x).any()
+    assert np.isnan(job_for(Cache(problem), unit_for(family, problem))[0].train.x).any()
     assert skill(run(family, problem), problem) > 0.5
 
 
@@ -307,7 +307,7 @@ def test_the_approximation_is_nearly_as_good(family, task):
 def trained(family, task, params=None):
     """The job, the library's model, its export by stage, and rows that it has not seen."""
     problem = mixed_problem(task)
-    job = make_job(problem, unit_for(family, problem, params))
+    job, _ = job_for(Cache(problem), unit_for(family, problem, params))
     model = family.fit(job)
     exported = family.export(model, job)
     stages = exported if isinstance(exported, Stages) else Snapshots((0,), (exported,))

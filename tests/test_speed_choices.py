@@ -2,23 +2,32 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pandas as pd
 import pytest
 from synthetic import houses, quick
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import automl
 from automl.core.options import Options
 from automl.data.traits import Traits
 from automl.ensemble import prices
+from automl.ensemble.refits import Order
 from automl.families.catalogue import all_families
 from automl.families.family import Workload
 from automl.features import views
+from automl.runtime.holdout import Holdout
+from automl.runtime.record import TrialRecord
+from automl.runtime.threads import in_threads
 from automl.search.menu import Entry
 from automl.search.portfolio import group_of, learnt_order
+from automl.search.recipe import Recipe
 from automl.search.sizing import Sizing
+from automl.search.trial import Outcome
 
 BLEND = quick("quick_boosting", "kernel_ridge", trials=3, cv=3)
 
@@ -167,3 +176,44 @@ assert not workers.can_fork()
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 def test_forked_workers_survive_a_parent_that_has_used_openmp():
     subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=120)
+
+
+def test_a_refit_is_not_charged_for_the_rounds_past_the_stop():
+    record = TrialRecord(0, "quick_boosting", {}, "portfolio", "done", 1.0, (1.0, 1.0), 8.0, 8.0)
+    recipe = Recipe(all_families()["quick_boosting"], {})
+
+    def seconds(kept_share):
+        return Order(recipe, Outcome(record, kept_share=kept_share), 1, 1000, 1000).seconds(1000)
+
+    assert 4 < seconds(1.0) < 5
+    assert 1 < seconds(0.25) < 2
+
+
+def test_predictions_that_overlap_give_the_process_its_blas_threads_back():
+    def n_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first_in, second_in, first_out = Event(), Event(), Event()
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
+        before = n_threads()
+        first = pool.submit(in_threads, lambda _: first_in.set() or second_in.wait(), [0])
+        first.add_done_callback(lambda _: first_out.set())
+        first_in.wait()
+        in_threads(lambda _: second_in.set() or first_out.wait(), [0])
+        assert n_threads() == before
+
+
+def test_loading_a_model_does_not_import_the_search():
+    script = (
+        "import sys, automl; automl.load; assert 'optuna' not in sys.modules;"
+        "assert 'automl.training.train' not in sys.modules;"
+        "automl.fit; assert 'automl.training.train' in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_stored_rows_of_a_table_that_alternates_have_both_classes():
+    truth = np.arange(1000) % 2
+    kept = Holdout(truth, np.zeros((1000, 2)), np.ones(1000)).thinned(most_values=1500)
+    assert len(kept.truth) == 500
+    assert 0.4 < kept.truth.mean() < 0.6

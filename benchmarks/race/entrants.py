@@ -155,6 +155,7 @@ ENVIRONMENTS = {
 ENTRANTS = {
     "automl": Entrant(Ours, None, {}),
     "automl-single": Entrant(Ours, None, {"ensemble": False}),
+    "automl-1ms": Entrant(Ours, None, {"max_latency_ms": 1}),
     "flaml": Entrant(Flaml, "flaml", {}),
     "autogluon-best": Entrant(AutoGluon, "autogluon", {"presets": "best_quality_v150"}),
     "autogluon-default": Entrant(AutoGluon, "autogluon", {}),

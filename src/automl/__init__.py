@@ -27,12 +27,15 @@ _HOMES = {
     "FTRLClassifier": "automl.learners.ftrl.estimators",
     "FTRLRegressor": "automl.learners.ftrl.estimators",
 }
+_SEARCHERS = ("fit", "AutoMLClassifier", "AutoMLRegressor")
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `automl --help` and `automl predict` never import the training libraries.
     if name not in __all__:
         raise AttributeError(f"module 'automl' has no attribute {name!r}")
+    if name in _SEARCHERS:  # loads the compiled learners now, so that no time budget pays for it
+        import_module("automl.training.train")
     return getattr(import_module(_HOMES.get(name, "automl.estimators")), name)
 
 

@@ -1,10 +1,13 @@
-"""The Python front: two scikit-learn estimators, `fit` and `load`."""
+"""The Python front: two scikit-learn estimators, `fit` and `load`.
+
+The search is imported where it is used, so that a process which only predicts never loads it.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -29,10 +32,10 @@ from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
 from automl.runtime.uncertainty import USUAL_COVERAGE
 from automl.training.evaluating import Limits, column_named, evaluate, own_metric
-from automl.training.plan import Inputs
-from automl.training.refitting import refit, with_leaderboard_of
-from automl.training.source import inputs_from
-from automl.training.train import Trained, train
+
+if TYPE_CHECKING:
+    from automl.training.plan import Inputs
+    from automl.training.train import Trained
 
 Path = str | os.PathLike[str]
 
@@ -41,7 +44,7 @@ Path = str | os.PathLike[str]
 class _Unsaved:
     """What a fit in this process leaves beside the model. It is never saved or pickled."""
 
-    read: Callable[[], Inputs]
+    read: Callable[[], "Inputs"]
     out_of_fold: Holdout
 
 
@@ -54,6 +57,9 @@ class _AutoML(Options, BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
         """Rows of one group stay in one fold. With times, validation rows follow training rows."""
+        from automl.training.plan import Inputs
+        from automl.training.train import train
+
         if y is None:
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -90,6 +96,9 @@ class _AutoML(Options, BaseEstimator):
 
         Without `y`, `data` holds the target. `use` names leaderboard rows to train instead.
         """
+        from automl.training.refitting import refit
+        from automl.training.source import inputs_from
+
         model = self._fitted
         target, roles = model.predictor.target.name, model.record.roles
         given = {"sample_weight": sample_weight, "groups": groups, "times": times}
@@ -103,6 +112,8 @@ class _AutoML(Options, BaseEstimator):
 
     def using(self, names: str | Sequence[str]) -> Self:
         """A new model: that leaderboard row, or a blend of those, trained on the same rows."""
+        from automl.training.refitting import refit, with_leaderboard_of
+
         model, unsaved = self._fitted, self._unsaved
         if unsaved is None:
             raise OptionError(
@@ -114,7 +125,9 @@ class _AutoML(Options, BaseEstimator):
         has_names = hasattr(self, "feature_names_in_")
         return type(self)(**options)._keep(trained, unsaved.read, has_names)
 
-    def _keep(self, trained: Trained, read: Callable[[], Inputs], has_names: bool = True) -> Self:
+    def _keep(
+        self, trained: "Trained", read: Callable[[], "Inputs"], has_names: bool = True
+    ) -> Self:
         self._unsaved = _Unsaved(read, trained.out_of_fold)
         return self._adopt(trained.model, has_names)
 
@@ -336,6 +349,9 @@ def fit(
     Weights, groups and times are each a column's name or one value per row. `test` is a file or
     frame of labelled rows that the fit never sees; its results go in the report.
     """
+    from automl.training.source import inputs_from
+    from automl.training.train import train
+
     check_names(options)
     read = partial(inputs_from, _snapshot(data), target, task, sample_weight, groups, times, test)
     trained = train(read, Options(**options))

@@ -4,6 +4,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.metrics import Predictions, all_scores
+from automl.core.sampling import one_in
 from automl.core.tasks import Task
 from automl.data.schema import Schema
 from automl.runtime.decisions import GroupOutcome, Proxy
@@ -41,7 +42,8 @@ def _outcome(name: str, made: Holdout, task: Task, tilt: Array | None) -> GroupO
 
 def proxies_of(groups: Array, cells: Array, schema: Schema) -> tuple[Proxy, ...]:
     every = 1 + max(len(cells) // _MOST_ROWS, min(cells.size // _MOST_CELLS, len(cells) // 500))
-    groups, cells = groups[::every].astype(int), cells[::every]
+    kept = one_in(every, len(cells))
+    groups, cells = groups[kept].astype(int), cells[kept]
     marks = quantiles(cells, np.arange(_N_BINS) / _N_BINS).T
     proxies = []
     for column, values, edges in zip(schema.columns, cells.T, marks, strict=True):

@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from automl.search.clock import Clock
-from automl.search.executor import Executor, Failure
+from automl.search.executor import NO_TIME, Executor, Failure
 from automl.search.recipe import Recipe
 from automl.search.trial import Outcome
 from automl.search.unit import Fitted, Unit
 
 _MARGIN = 1.1  # over a fold's time for as many rows
+_OVERHEAD = 0.15  # of a fold's time, that a refit takes however few its rounds
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Order:
     n_seeds: int = 1
 
     def seconds(self, n_rows: int) -> float:
-        record = self.outcome.record
-        per_fold = record.seconds / len(record.fold_scores)
+        needed = min(1.0, _OVERHEAD + self.outcome.kept_share)
+        per_fold = needed * self.outcome.record.seconds_per_fold
         return 0.05 + _MARGIN * per_fold * (n_rows / self.fold_rows) ** self.recipe.family.row_power
 
 
@@ -87,18 +88,16 @@ def refit(
         n_rows = n_sampled if order.recipe.most_rows else len(rows)
         n_rows = min(len(rows), max(order.fold_rows, min(n_rows, order.most_rows)))
         cost = order.seconds(n_rows)
-        is_in_time = (
-            wall_seconds([cost, *(c for c, _, _ in planned)], executor.n_workers) <= seconds
-        )
+        costs = [cost, *(other for other, _, _ in planned)]
+        is_in_time = wall_seconds(costs, executor.n_workers) <= seconds
         has_first = any(other == key for _, other, _ in planned)
         if (is_in_time and (has_first or not turn)) or (is_required and not turn):
             recipe = replace(order.recipe, most_rows=n_rows if n_rows < len(rows) else None)
             unit = Unit(recipe, rows, None, (seed + turn) % 2**31, seed, latest=latest)
             rounds = order.outcome.record.rounds or None
             allowed = 1.3 * cost if clock.is_on and "paced" in recipe.family.abilities else math.inf
-            planned.append(
-                (cost, key, replace(unit, seconds=allowed, rounds=rounds, inspect=inspect))
-            )
+            unit = replace(unit, seconds=allowed, rounds=rounds, inspect=inspect)
+            planned.append((cost, key, unit))
     planned.sort(key=lambda plan: -plan[0] if clock.is_on else 0)
 
     fits: dict[int, list[Fitted]] = {}
@@ -108,9 +107,7 @@ def refit(
         if isinstance(fit, Fitted) and not _is_starved(fit, unit, cost):
             fits.setdefault(key, []).append(fit)
         else:
-            failures[key] = (
-                fit if isinstance(fit, Failure) else Failure("timed_out", "no time was left")
-            )
+            failures[key] = fit if isinstance(fit, Failure) else NO_TIME
     return {**failures, **fits}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import one_in
 from automl.data.schema import Schema
 from automl.data.splits import Split
 from automl.learners.boosting.booster import Booster
@@ -76,8 +77,8 @@ def _inputs(schema: Schema, cells: Array, centres: Array) -> SpreadInputs:
     usable = np.flatnonzero(kinds != "text")
     if len(usable) > MOST_COLUMNS:
         # Chosen by the predictions: a choice by the errors would leak into the cross-fitting.
-        every = 1 + cells.size // 1_000_000
-        known, levels = cells[::every, usable], centres[::every] - centres[::every].mean()
+        kept = one_in(1 + cells.size // 1_000_000, len(cells))
+        known, levels = cells[np.ix_(kept, usable)], centres[kept] - centres[kept].mean()
         is_high = known > quantiles(known, np.array([0.5]))
         ties = np.abs(levels @ is_high) / (is_high.std(axis=0) + 0.01)
         usable = usable[np.argsort(-ties, kind="stable")[:MOST_COLUMNS]]

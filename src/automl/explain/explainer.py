@@ -13,7 +13,8 @@ from automl.explain.design import Design, design_for
 from automl.explain.memory import once_per_model
 from automl.explain.pilot import Effort, pilot_of
 from automl.runtime.model import Model
-from automl.runtime.predictor import Predictor, in_threads
+from automl.runtime.predictor import Predictor
+from automl.runtime.threads import in_threads
 from automl.runtime.words import Corpus
 
 _MOST_ROWS_A_PIECE = 128

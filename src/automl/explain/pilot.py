@@ -10,7 +10,7 @@ from automl.explain.memory import once_per_model
 from automl.explain.parts import Part, parts_of
 from automl.explain.walks import Walks
 from automl.runtime.model import Model
-from automl.runtime.predictor import in_threads
+from automl.runtime.threads import in_threads
 from automl.runtime.words import Corpus
 
 _MOST_ROUNDS = 4

@@ -128,6 +128,7 @@ class Family:
     # say when it does not.
     offer: Callable[[Traits], str | None] = lambda _: None
     otherwise: str = "runs only when asked for by name"
+    is_workhorse: bool = False  # so strong for its time that the survey's picks get less beside it
     readable_challenger: str | None = None  # why it joins when interpretable=True, if only then
     simplicity: Callable[[Params], float] = lambda _: 0.0  # among readable near ties, highest wins
     exact_rows: int | None = None  # past this many training rows, `fit` uses an approximation

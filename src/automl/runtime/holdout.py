@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from automl.core.arrays import Array
 from automl.core.plain import plain
+from automl.core.sampling import one_in
 
 
 @plain("holdout")
@@ -21,5 +22,5 @@ class Holdout:
         return replace(self, **taken)
 
     def thinned(self, most_values: int = 100_000) -> "Holdout":
-        """Evenly spaced rows, few enough to store."""
-        return self.take(slice(None, None, 1 + self.values.size // most_values))
+        """Rows from all over the table, few enough to store."""
+        return self.take(one_in(1 + self.values.size // most_values, len(self.truth)))

@@ -1,15 +1,9 @@
 """The fitted predictor: inverse-link(bias + Σ weight · member's score)."""
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar
 
 import numpy as np
-from loky import cpu_count
-from threadpoolctl import ThreadpoolController
 
 from automl.core.arrays import Array
 from automl.core.errors import OptionError
@@ -19,22 +13,11 @@ from automl.data.schema import Schema
 from automl.data.table import Table
 from automl.data.target import Target
 from automl.runtime.steps import Step
+from automl.runtime.threads import in_threads
 from automl.runtime.view import View
 from automl.runtime.words import Corpus
 
-T = TypeVar("T")
 _CHUNK_ROWS, _FEWEST_SHARED = 2048, 800
-_thread_pools, _n_cores = cache(ThreadpoolController), cache(cpu_count)
-
-
-def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
-    """Map over the usable cores. The heavy steps all release the interpreter's lock."""
-    # Our matrices are too small to share out: on a busy machine BLAS's threads cost 20 times more.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        if len(pieces) < 2:
-            return [work(piece) for piece in pieces]
-        with ThreadPoolExecutor(_n_cores()) as pool:
-            return list(pool.map(work, pieces))
 
 
 @plain("link")

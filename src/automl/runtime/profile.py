@@ -4,6 +4,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.plain import plain
+from automl.core.sampling import thinned
 from automl.data.schema import Column, Schema
 from automl.data.table import UNSEEN
 
@@ -81,7 +82,7 @@ def _shares(values: Array, marks: Array, by_level: Array) -> Array:
 
 def profile_of(values: Array, schema: Schema) -> Profile:
     fences = _fences(values)
-    values = values[:: 1 + len(values) // _MOST_ROWS]
+    values = thinned(values, _MOST_ROWS)
     by_level = np.array([column.kind in ("category", "text") for column in schema.columns])
     marks = quantiles(values, np.arange(1, _N_BINS) / _N_BINS).T
     for column in np.flatnonzero(by_level):

@@ -8,7 +8,7 @@ from automl.core.findings import Finding
 from automl.core.plain import plain
 from automl.runtime.decisions import Coverage, Protected, Threshold
 from automl.runtime.evaluation import Evaluation
-from automl.runtime.holdout import Holdout as Holdout
+from automl.runtime.holdout import Holdout
 
 Origin = Literal["portfolio", "grid", "random", "tuned", "safety_net"]
 Status = Literal["done", "pruned", "failed", "timed_out", "skipped"]
@@ -61,6 +61,10 @@ class TrialRecord:
     @property
     def name(self) -> str:
         return f"{self.family}_{self.number}"
+
+    @property
+    def seconds_per_fold(self) -> float:
+        return self.seconds / len(self.fold_scores)
 
 
 @plain("estimate")

@@ -95,9 +95,8 @@ class Flags:
 
     def __call__(self, counts: Matrix) -> Array:
         flags = np.zeros((counts.shape[0], len(self.terms) + 1), np.float32)
-        flags[
-            np.repeat(np.arange(len(flags)), np.diff(counts.indptr)), self._index(counts.indices)
-        ] = 1
+        rows = np.repeat(np.arange(len(flags)), np.diff(counts.indptr))
+        flags[rows, self._index(counts.indices)] = 1
         return flags[:, :-1]
 
 

@@ -28,6 +28,9 @@ class Failure:
     reason: str
 
 
+NO_TIME = Failure("timed_out", "no time was left")
+
+
 @dataclass(frozen=True)
 class _Running:
     ticket: Any
@@ -104,7 +107,7 @@ class Executor:
         self._running, self._orphans = {}, []
 
     def run_all(self, units: Sequence[Unit], clock: Clock) -> list[Fitted | Failure]:
-        outcomes: list[Fitted | Failure] = [Failure("timed_out", "no time was left")] * len(units)
+        outcomes: list[Fitted | Failure] = [NO_TIME] * len(units)
         waiting, was_interrupted = list(enumerate(units)), clock.interrupted
         while (waiting or self.tickets) and clock.interrupted == was_interrupted:
             waiting = [(number, unit) for number, unit in waiting if unit.latest > time.time()]

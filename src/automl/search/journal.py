@@ -82,9 +82,8 @@ class Journal:
         connection = None
         try:
             connection = sqlite3.connect(self.path)
-            connection.execute(
-                "PRAGMA synchronous = OFF"
-            )  # it must survive a kill, not a power cut
+            # It must survive a kill, not a power cut.
+            connection.execute("PRAGMA synchronous = OFF")
             with connection:
                 yield connection
         except (sqlite3.Error, zipfile.BadZipFile) as error:

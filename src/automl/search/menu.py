@@ -19,6 +19,7 @@ from automl.selection.selector import known_families
 
 _PROMISED_PLACE = 5  # the survey's picks wait for no more recipes than this
 _RANKS_PER_PLACE = 5
+_LEADING_RANK = 10
 _FORM_DELAYS = {"log": 12, "poisson": 33, "tweedie": 62}  # in ranks, after the plain target
 
 
@@ -40,9 +41,12 @@ def menu_for(
     selection: Selection, options: Options, problem: Problem, work: Workload
 ) -> dict[str, Entry]:
     families, menu = known_families(options), {}
-    has_workhorse = ("quick_boosting", "challenger") in {
-        (c.family, c.role) for c in selection.choices
-    }
+    challengers = [families[c.family] for c in selection.choices if c.role == "challenger"]
+    has_workhorse = any(family.is_workhorse for family in challengers)
+    boosters = [
+        f for f in map(families.__getitem__, selection.candidates) if "counts" in f.abilities
+    ]
+    first_booster = min(boosters, key=lambda family: family.starts(work)[0].rank, default=None)
     most_for_a_pick = 0.025 * (options.time_budget or 60)
     for choice in selection.choices:
         if choice.role == "passed_over":
@@ -53,7 +57,7 @@ def menu_for(
             # It seldom leads, and must not take the place of one of only a few long fits.
             own_work = replace(work, seconds=min(0.4 * work.seconds, most_for_a_pick))
         forms = _target_forms(family, problem, work)
-        entry = _declared(family, own_work, is_promised, forms, has_workhorse)
+        entry = _declared(family, own_work, is_promised, forms, family is first_booster)
         if options.interpretable:
             entry = _readable(entry)
         if options.max_columns and "max_columns" in entry.defaults:
@@ -103,14 +107,14 @@ def _target_forms(family: Family, problem: Problem, work: Workload) -> list[str]
 
 
 def _declared(
-    family: Family, work: Workload, is_promised: bool, forms: list[str], has_workhorse: bool
+    family: Family, work: Workload, is_promised: bool, forms: list[str], is_first_booster: bool
 ) -> Entry:
     starts, space = family.starts(work), dict(family.space(work))
     first = starts[0]
     if forms:
         space["target"] = one_of("plain", *forms)
         # Only the leading recipes; the tuner tries the forms on the others.
-        if first.rank <= 10 or (family.name == "lightgbm" and not has_workhorse):
+        if first.rank <= _LEADING_RANK or is_first_booster:
             starts = starts + [
                 Start(first.rank + _FORM_DELAYS[form], {"target": form}, form) for form in forms
             ]

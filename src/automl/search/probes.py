@@ -68,16 +68,14 @@ class Prober:
         y = problem.y
         response = y == np.bincount(y).argmax() if problem.link.task == "multiclass" else y
         response = response - response.mean()
+        variation = response @ response
         for position, column in enumerate(problem.dataset.schema.columns):
             if len(column.levels) >= _FEWEST_IDS or column.maybe_code:
-                ids = pd.factorize(
-                    problem.dataset.table.values[:, position], use_na_sentinel=False
-                )[0]
+                cells = problem.dataset.table.values[:, position]
+                ids = pd.factorize(cells, use_na_sentinel=False)[0]
                 sizes = np.bincount(ids)
                 if _FEWEST_IDS <= len(sizes) <= len(y) / 2:
-                    between = (np.bincount(ids, response) ** 2 / sizes).sum() / (
-                        response @ response
-                    )
+                    between = (np.bincount(ids, response) ** 2 / sizes).sum() / variation
                     explained[position] = 1 - (1 - between) * (len(y) - 1) / (len(y) - len(sizes))
         best = max(explained, key=explained.__getitem__, default=None)
         return best if best is not None and explained[best] > 0.03 else None
@@ -93,9 +91,8 @@ class Prober:
         for half in np.unique(halves[is_held_out]):
             is_valid = is_held_out & (halves == half)
             # Equally many training rows, so that only their nearness differs.
-            splits.append(
-                (np.sort(random.permutation(rows[~is_valid])[: len(apart)]), rows[is_valid])
-            )
+            train = np.sort(random.permutation(rows[~is_valid])[: len(apart)])
+            splits.append((train, rows[is_valid]))
         if (fits := self.fit(splits, self.quick_booster(rounds=50), share=0.1)) is None:
             return None
         far, near = pooled(fits[:1], splits[:1])[1], pooled(fits[1:], splits[1:])[1]

@@ -95,7 +95,7 @@ class Proposer:
 
     def _tuned(self, entry: Entry, number: int, seconds_per_fold: float) -> Trial | None:
         past = [o for o in self._results.done if o.record.family == entry.family.name]
-        typical = [o.record.seconds / len(o.record.fold_scores) for o in past]
+        typical = [o.record.seconds_per_fold for o in past]
         if past and np.median(typical) > 1.5 * seconds_per_fold:
             return None
         sized = self._sized(entry, {}, "tuned", number, seconds_per_fold)

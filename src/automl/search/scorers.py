@@ -60,10 +60,9 @@ def metric_for(wanted: str | Callable[..., float] | None, dataset: Dataset) -> M
 
     y = dataset.y
     perfect = np.eye(len(target.labels))[y] if target.labels else y
+    weights = np.ones(len(y)) if dataset.weights is None else dataset.weights
     try:
-        call(
-            Predictions(y, perfect, np.ones(len(y)) if dataset.weights is None else dataset.weights)
-        )
+        call(Predictions(y, perfect, weights))
     except (ValueError, TypeError, AttributeError) as error:
         raise OptionError(
             f"The scorer given as metric cannot score this target: {error}"

@@ -29,6 +29,7 @@ class Outcome:
     scale: float = 1.0  # scores = scale * the models' own + shift
     shift: Array | None = None
     details: tuple[object, ...] = ()
+    kept_share: float = 1.0  # of the rounds that its folds trained; the rest were past the stop
 
 
 @dataclass(eq=False)
@@ -126,6 +127,7 @@ class Folds:
             for fit, (_, valid) in zip(fits, self.splits, strict=True)
         ]
         score = self.judge.score(scores, tilt)
+        trained = float(np.mean([fit.stages.rounds[-1] for fit in fits]))
         outcome = Outcome(
             record=trial.record("done", now, score=score, fold_scores=fold_scores, rounds=rounds),
             most_rows=recipe.most_rows,
@@ -136,6 +138,7 @@ class Folds:
             scale=scale,
             shift=shift,
             details=fits[0].details,
+            kept_share=rounds / trained if trained else 1.0,
         )
         return outcome, tuple(fit.model(fit.stage_for(rounds)) for fit in fits)
 

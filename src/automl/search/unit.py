@@ -78,9 +78,8 @@ class Cache:
         problem, fold_key = self.problem, (zlib.crc32(train.tobytes()), unit.fold_seed)
         key = (spec, fold_key, None if unit.valid is None else zlib.crc32(unit.valid.tobytes()))
         if key not in self.views:
-            room = (
-                0 if unit.valid is None else _CACHE_BYTES
-            )  # refits come last, and are the largest
+            # Refits come last, and are the largest.
+            room = 0 if unit.valid is None else _CACHE_BYTES
             while self.views and sum(_size(e.x) for e, _ in self.views.values()) > room:
                 self.views.popitem(last=False)
             fold = Fold(
@@ -104,13 +103,13 @@ def _time_to_train(seconds: float) -> float:
     return max(0.85 * seconds, seconds - 1)
 
 
-def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
+def job_for(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
+    """What the family is given, and the features of all the validation rows."""
     started = time.monotonic()
     problem, recipe, train = cache.problem, unit.recipe, unit.train
     if recipe.most_rows and recipe.most_rows < len(train):
-        train = np.sort(
-            np.random.default_rng(unit.fold_seed).permutation(train)[: recipe.most_rows]
-        )
+        shuffled = np.random.default_rng(unit.fold_seed).permutation(train)
+        train = np.sort(shuffled[: recipe.most_rows])
     encoded, valid_x = cache.features(recipe.view, train, unit)
     target = learnt_target(problem, recipe.target_form, train)
 
@@ -142,10 +141,6 @@ def _prepare(cache: Cache, unit: Unit) -> tuple[Job, Matrix]:
     return job, valid_x
 
 
-def make_job(problem: Problem, unit: Unit) -> Job:
-    return _prepare(Cache(problem), unit)[0]
-
-
 def _check_finite(scores: Array) -> None:
     if not np.isfinite(scores).all():
         raise FloatingPointError("training diverged")
@@ -153,7 +148,7 @@ def _check_finite(scores: Array) -> None:
 
 def run_unit(cache: Cache, unit: Unit) -> Fitted:
     started, problem, family = time.monotonic(), cache.problem, unit.recipe.family
-    job, valid_x = _prepare(cache, unit)
+    job, valid_x = job_for(cache, unit)
     way_back, spread, details, was_cut_short = job.way_back.steps, None, (), False
     exported: Step | Stages
     if np.ptp(job.train.y) == 0:  # several libraries refuse a constant target

@@ -44,7 +44,7 @@ class Chooser:
         setting, cap = self.setting, self.options.max_latency_ms
         # A fifth of the cap is kept back, since a typical call is slower than the quickest.
         most = np.inf if cap is None else 0.8 * cap / 1000 - setting.reading_seconds
-        return Prices(self.results, setting.sample, setting.prober.clock.is_on or bool(cap), most)
+        return Prices(self.results, setting.sample, setting.clock.is_on or bool(cap), most)
 
     @cached_property
     def requires_refit(self) -> bool:
@@ -79,39 +79,34 @@ class Chooser:
     def orders(self, blender: Blender, blend: Blend) -> dict[int, Order]:
         orders, total = {}, sum(blend.weights.values())
         varies = self.mode == "blend" and self.options.max_latency_ms is None
+        fold_rows = int(np.mean([len(train) for train, _ in self.setting.folds.splits]))
         for position, weight in blend.weights.items():
             trial, share = blender.trials[position], weight / total
             if trial.record.origin == "safety_net":
                 continue
             recipe, n_seeds = self.recipe_of(trial), 1
-            if varies and "paced" in recipe.family.abilities and self.setting.prober.clock.is_on:
+            if varies and "paced" in recipe.family.abilities and self.setting.clock.is_on:
                 affordable = share * 10 * _SEED_TOLL / self.prices.of(trial).toll
                 n_seeds = int(np.clip(min(affordable, 1.5 + 8 * share), 1, _MOST_SEEDS))
-            fold_rows = recipe.most_rows or int(
-                np.mean([len(t) for t, _ in self.setting.folds.splits])
-            )
-            orders[position] = Order(
-                recipe, trial, share, fold_rows, self._most_rows(recipe), n_seeds
-            )
+            rows = recipe.most_rows or fold_rows, self._most_rows(recipe)
+            orders[position] = Order(recipe, trial, share, *rows, n_seeds)
         return orders
 
     def _most_rows(self, recipe: Recipe) -> int:
         """That a refit may hold in memory."""
-        family, work, problem = recipe.family, self.setting.work, self.setting.folds.judge.problem
+        family, work, problem = recipe.family, self.setting.work, self.setting.problem
         if family.exact_rows and not recipe.approximate:  # its memory is the rows squared
             return int(1.5 * family.exact_rows)
         if not work.is_sample:
             return len(problem.y)
-        room = max(
-            _LEAST_ROOM, 1.2 * problem.dataset.table.values.nbytes / self.setting.sizing.n_workers
-        )
-        return int(work.rows * room / family.memory(work))
+        room = 1.2 * problem.dataset.table.values.nbytes / self.setting.sizing.n_workers
+        return int(work.rows * max(_LEAST_ROOM, room) / family.memory(work))
 
     def _current(self) -> tuple[Blender, Blend] | None:
         """The choice as of a moment ago. With the clock off it is never stale, so runs repeat."""
         started, latest = time.monotonic(), self._latest
         n_new = len(self.results.done) - (len(latest[0].trials) if latest else 0)
-        if n_new and (started > self._stale_at or not self.setting.prober.clock.is_on):
+        if n_new and (started > self._stale_at or not self.setting.clock.is_on):
             self._latest = self.choose()
             self._stale_at = started + (time.monotonic() - started) / _OWN_SHARE
         return self._latest
@@ -129,19 +124,18 @@ class Chooser:
         baseline, options = self.setting.baseline, self.options
         seconds = min(0.5, 0.1 + 0.03 * self.setting.sizing.seconds)  # for units that end late
         seconds += 1.5e-7 * min(baseline.size, 150_000) * (10 + len(self.results.models))
-        seconds += 1e-6 * baseline.size + 3e-8 * self.setting.folds.judge.problem.y.size
-        seconds += min(0.2, 2e-5 * len(baseline)) * (
-            self.setting.sizing.traits.task == "regression"
-        )
+        seconds += 1e-6 * baseline.size + 3e-8 * self.setting.problem.y.size
+        if self.setting.sizing.traits.task == "regression":  # the model of each row's spread
+            seconds += min(0.2, 2e-5 * len(baseline))
         if options.diagnose and (best := self.results.best()):
-            seconds += 1 + 8 * best.record.seconds / len(best.record.fold_scores)
+            seconds += 1 + 8 * best.record.seconds_per_fold
         return seconds
 
     def seconds_to_finish(self) -> float:
-        clock, executor = self.setting.prober.clock, self.setting.prober.executor
+        clock, executor = self.setting.clock, self.setting.executor
         if not clock.is_on:
             return 0.0
-        seconds, n_rows = self.seconds_to_assess(), len(self.setting.folds.judge.problem.y)
+        seconds, n_rows = self.seconds_to_assess(), len(self.setting.problem.y)
         if self.options.interpretable:  # standard errors and checks
             seconds += min(1.0, 3e-5 * n_rows)
         sizing, orders = self.setting.sizing, self.orders(*c) if (c := self._current()) else {}

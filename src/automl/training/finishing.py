@@ -21,11 +21,11 @@ class Finished:
 
 
 def finish(options: Options, setting: Setting, searched: Searched) -> Finished:
-    chooser, executor, clock = searched.chooser, setting.prober.executor, setting.prober.clock
+    chooser, executor, clock = searched.chooser, setting.executor, setting.clock
     blender, blend = chooser.choose()
     refits = refit(
         chooser.orders(blender, blend),
-        len(setting.folds.judge.problem.y),
+        len(setting.problem.y),
         executor,
         clock,
         clock.remaining - chooser.seconds_to_assess() * (0.5 if chooser.requires_refit else 1),

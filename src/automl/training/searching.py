@@ -41,7 +41,7 @@ def search(
     recipes: Sequence[TrialRecord] = (),
 ) -> Searched:
     """Given `recipes`, it trains exactly those."""
-    folds, executor, clock = setting.folds, setting.prober.executor, setting.prober.clock
+    folds, executor, clock = setting.folds, setting.executor, setting.clock
     if recipes:
         menu = menu_of(recipes, options, setting.work)
     else:

@@ -20,6 +20,7 @@ from automl.search.executor import Executor
 from automl.search.journal import Header, Journal, binding_options, fingerprint
 from automl.search.judge import Judge
 from automl.search.probes import Prober
+from automl.search.problem import Problem
 from automl.search.sizing import Sizing
 from automl.search.trial import Folds
 from automl.training.plan import Plan
@@ -44,7 +45,7 @@ class Setting:
     @cached_property
     def sample(self) -> Table:
         """Training rows in random order."""
-        dataset = self.folds.judge.problem.dataset
+        dataset = self.problem.dataset
         rows = np.random.default_rng(self.seed).permutation(len(dataset.y))[:_SAMPLE_ROWS]
         values = dataset.table.values[rows]
         codes = set(values[:, [column.kind == "text" for column in dataset.schema.columns]].flat)
@@ -54,15 +55,26 @@ class Setting:
     def seed(self) -> int:
         return self.prober.seed
 
+    @property
+    def clock(self) -> Clock:
+        return self.prober.clock
+
+    @property
+    def executor(self) -> Executor:
+        return self.prober.executor
+
+    @property
+    def problem(self) -> Problem:
+        return self.folds.judge.problem
+
 
 def set_up(
     plan: Plan, options: Options, journal: Journal, executor: Executor, clock: Clock
 ) -> Setting:
     problem, dataset = plan.problem, plan.problem.dataset
     header = journal.read_header(dataset, options) if options.resume else None
-    seed = (
-        secrets.randbits(31) if options.random_state is None else int(options.random_state) % 2**31
-    )
+    given_seed = options.random_state
+    seed = secrets.randbits(31) if given_seed is None else int(given_seed) % 2**31
     judge = Judge(problem, plan.metric, np.arange(len(dataset.y)))
     prober = Prober(judge, executor, clock, header.seed if header else seed)
     executor.share(problem)

@@ -44,8 +44,7 @@ class SideStudies:
             yield NewIdScore(self.id_column, estimate.value, float(on_new))
         if self.boosted_score is not None:
             yield InterpretabilityCost(estimate.value, self.boosted_score)
-        best = searched.results.best() if options.diagnose else None
-        if best and (
-            diagnosis := diagnose(prober, searched.chooser.recipe_of(best), best, splits[0])
-        ):
-            yield diagnosis
+        if options.diagnose and (best := searched.results.best()):
+            recipe = searched.chooser.recipe_of(best)
+            if diagnosis := diagnose(prober, recipe, best, splits[0]):
+                yield diagnosis

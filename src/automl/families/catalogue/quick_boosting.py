@@ -130,5 +130,6 @@ FAMILIES = [
         seconds=lambda work: 1e-7 * work.rows * work.width + 60 * quick_round_seconds(work),
         memory=lambda work: work.rows * (8.0 * work.width + 24 * work.traits.n_outputs + 60),
         offer=lambda _: "boosted trees are quick and strong on tables of any size",
+        is_workhorse=True,
     )
 ]
