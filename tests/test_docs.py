@@ -232,7 +232,7 @@ def assert_signatures_match(table, *owners):
 
 def members_of(*estimators):
     """Less those that scikit-learn gives to every estimator."""
-    names = {name for estimator in estimators for name in dir(estimator)}
+    names = {name for each in estimators for name in [*dir(each), *dir(type(each))]}
     names -= {*dir(BaseEstimator), *dir(ClassifierMixin), *estimators[0].get_params()}
     return {name for name in names if not re.fullmatch(r"_.*|set_\w+_request", name)}
 
