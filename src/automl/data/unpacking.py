@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import shutil
 import sys
@@ -119,7 +120,7 @@ def _open(source: str, limit: int | None, stack: ExitStack) -> io.BufferedReader
     if source == "-":
         return _metered(sys.stdin.buffer, lambda size: check_size(size, limit))
     path = Path(source)
-    path = path.expanduser() if source.startswith("~/") else path
+    path = path.expanduser() if source.startswith(("~/", f"~{os.sep}")) else path
     if path.is_dir():
         raise FileError("it is a folder. Give the path of one file.")
     try:

@@ -1,5 +1,6 @@
 """Who runs the units: what the executor needs of any workers, and this machine's own."""
 
+import atexit
 import contextlib
 import os
 import tempfile
@@ -18,6 +19,7 @@ from automl.search.unit import Fitted, Unit
 from automl.search.workers import Worker, hire, problem_files, release
 
 _LARGE_TABLE_BYTES = 2**26
+_undeleted: set[str] = set()
 
 
 class WorkerLost(Exception):
@@ -117,7 +119,11 @@ class LocalCrew:
         _remove(self._files)
 
 
-def _remove(files: list[str]) -> None:
-    for name in files:
-        with contextlib.suppress(OSError):  # Windows refuses while a worker still maps it
-            Path(name).unlink()
+@atexit.register
+def _remove(files: Sequence[str] = ()) -> None:
+    """Windows refuses while a process still maps a file, so those are tried again later."""
+    _undeleted.update(files)
+    for name in list(_undeleted):
+        with contextlib.suppress(OSError):
+            Path(name).unlink(missing_ok=True)
+            _undeleted.discard(name)

@@ -46,7 +46,7 @@ def available_memory() -> float:
     """Bytes free on the machine, or within the container's limit if that is less."""
     free = psutil.virtual_memory().available
     for name in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        if Path(name).exists() and (limit := Path(name).read_text().strip()).isdigit():
+        if Path(name).exists() and (limit := Path(name).read_bytes().strip()).isdigit():
             free = min(free, int(limit) - psutil.Process().memory_info().rss)
     return float(free)
 
@@ -82,7 +82,8 @@ def _boot(parent_id: int, is_fork: bool) -> None:
         loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
         gc.freeze()  # or the collector would copy every page that it shares with the parent
         logging.disable()
-        sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115 (a notebook's are sockets)
+        # A notebook's streams are sockets.
+        sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C means is for the parent to say
     threading.Thread(target=_follow_parent, args=(parent_id,), daemon=True).start()
     warnings.simplefilter("ignore")
