@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from automl.cli.completion import complete_values, script_for
 from automl.cli.flags import fit_flags, given, names, refit_flags, scalars
 from automl.cli.output import columns_text, print_json
 from automl.cli.runs import Run, read_runs
@@ -23,6 +24,10 @@ _copy = click.option("--copy", multiple=True, metavar="A,B", help="Input columns
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, click would take a name such as sales[1].csv for a pattern.
+        return super().main(*args, windows_expand_args=False, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         for console in (sys.stdout, sys.stderr):  # it may not have every script
             console.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -210,3 +215,19 @@ def models(as_json: bool) -> None:
     else:
         click.echo(columns_text(family_rows()))
         click.echo("Cost of training: n rows, p features, k classes, B trees or rounds.")
+
+
+@main.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes Tab complete in a shell.
+
+    \b
+    ~/.bashrc                   eval "$(automl completion bash)"
+    ~/.zshrc, after compinit    eval "$(automl completion zsh)"
+    ~/.config/fish/config.fish  automl completion fish | source
+    """
+    click.echo(script_for(shell, main).encode())  # as bytes, or Windows would end lines in CR LF
+
+
+complete_values(main)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from automl.core.errors import OptionError, suggestion
 
 KINDS = ("number", "category", "date", "text")
+SELECTORS = ("extended", "survey")
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Options:
         Spec(
             "survey follows the flowchart alone; extended adds challengers.",
             "'extended' or 'survey'",
-            lambda value: value in ("extended", "survey"),
+            lambda value: value in SELECTORS,
             "text",
         ),
     )
