@@ -30,12 +30,13 @@ class _Seconds(progress.BarColumn):
 class _Live(logging.Handler):
     def __init__(self, seconds: float | None) -> None:
         super().__init__()
+        console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self.display = progress.Progress(
-            progress.SpinnerColumn(),
+            progress.SpinnerColumn("line" if console.options.ascii_only else "dots"),
             _Seconds(bar_width=20),
             progress.TimeElapsedColumn(),
             progress.TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True, markup=False, highlight=False, emoji=False),
+            console=console,
             refresh_per_second=4,
             transient=True,
         )

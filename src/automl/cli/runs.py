@@ -70,13 +70,20 @@ def read_runs(path: Path, overrides: dict[str, Any]) -> list[Run]:
     return runs
 
 
+def _seen_from(folder: Path, table: str) -> Path:
+    try:
+        return Path(os.path.relpath(table, folder))
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return Path(table).absolute()
+
+
 def run_file_text(run: Run, guesses: dict[str, Any], path: Path) -> str:
     import tomli_w
 
     settings = {k: v for k, v in vars(run).items() if v is not None and k not in ("out", "options")}
     for name in _TABLES:
         if settings.get(name, "-") != "-":
-            settings[name] = Path(os.path.relpath(settings[name], path.parent)).as_posix()
+            settings[name] = _seen_from(path.parent, settings[name]).as_posix()
     settings |= {name: "none" if value is None else value for name, value in run.options.items()}
     advice = "# Edit any guess, then: automl run FILE. To use a dropped column, move it to keep.\n"
     return advice + tomli_w.dumps(settings | guesses)
