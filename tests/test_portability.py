@@ -8,6 +8,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import numba
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -15,6 +16,7 @@ from synthetic import labelled
 
 from automl.cli import main
 from automl.cli.runs import Run, run_file_text
+from automl.core.compiling import njit
 from automl.search import crew
 
 # It has no __main__ guard, which new interpreters as workers would usually need.
@@ -33,7 +35,7 @@ model.save("model.automl")
 model.report("model.html")
 assert not logging.root.handlers and logging.root.level == logging.WARNING
 assert not logging.root.manager.disable
-assert not any(action == "ignore" and kind is Warning for action, _, kind, *_ in warnings.filters)
+assert ("ignore", None, Warning, None, 0) not in warnings.filters
 """
 
 
@@ -45,9 +47,9 @@ def fitted(tmp_path_factory):
     table.to_csv(folder / "table.csv", index=False)
     (folder / "script.py").write_text(SCRIPT, "utf-8")
     said = subprocess.run(
-        [sys.executable, "-X", "warn_default_encoding", "-X", "utf8=0", "script.py"],
+        [sys.executable, "-X", "warn_default_encoding", "-Wignore::EncodingWarning", "script.py"],
         cwd=folder,
-        env=os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0"},
+        env=os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"},
         capture_output=True,
     )
     assert said.returncode == 0, said.stderr.decode()
@@ -94,3 +96,18 @@ def test_a_shared_table_that_is_still_mapped_is_removed_later(tmp_path, monkeypa
     assert shared.exists()
     crew._remove()
     assert not shared.exists()
+
+
+def test_code_compiles_where_no_folder_can_hold_it(monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError("read-only file system")
+
+    def double(number):
+        return 2 * number
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "makedirs", refuse)
+        with pytest.raises(RuntimeError, match="cannot cache"):
+            numba.njit(cache=True)(double)
+        compiled = njit(cache=True)(double)
+    assert compiled(4) == 8

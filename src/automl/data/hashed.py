@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.core.plain import plain
 from automl.data.cells import DOUBTFUL, NOTHING, TRUTHS, arrow_text, distinct, fold, spell
 from automl.data.schema import Column, Texts

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from automl.core.arrays import Array, Matrix
+from automl.core.compiling import njit
 
 _CELLS_AT_ONCE = 2**21
 _SCORED_AT_ONCE = 2048

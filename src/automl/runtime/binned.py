@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.core.plain import plain
 
 MOST_EDGES = 254  # bin 0 is for missing values

@@ -1,9 +1,9 @@
 """Learnt curves of single features, through which a network sees fine detail in each."""
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.core.plain import plain
 from automl.runtime.binned import Bins, at
 

@@ -4,11 +4,11 @@ Nothing is listed beforehand, so what first appears in the millionth row has a w
 """
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 import automl.data.hashed  # noqa: F401  (registers the tag of the columns that these steps read)
 from automl.core.arrays import Array, Matrix
+from automl.core.compiling import njit
 from automl.core.plain import plain
 
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, whose multiples spread most evenly

@@ -1,9 +1,9 @@
 """Finding 64-bit keys. A pandas index takes 70 µs a call, and one row makes dozens."""
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 
 
 class KeyIndex:

@@ -4,9 +4,9 @@ BLAS rounds a row by its place among the others, and in float64 it takes twice a
 """
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 
 _AT_ONCE = 8  # inputs
 

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.core.plain import plain
 
 _BLOCK = 256  # rows that stay in cache while every tree passes over them

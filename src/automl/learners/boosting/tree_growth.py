@@ -7,9 +7,9 @@ pairs. One addition then tallies two of them, and a sibling's tally is an exact 
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.runtime.binned import at
 
 _ROOM = 2.0**30  # for the sum of one statistic over all rows

@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.core.errors import OptionError
 from automl.data.frames import find_column
 from automl.data.schema import Column

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 from sklearn.utils import check_array
 
 from automl.core.arrays import Array, Matrix
+from automl.core.compiling import njit
 from automl.core.errors import DataError, OptionError
 from automl.core.options import Options, check_options
 from automl.data.frames import as_frame, find_column

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array, Matrix
+from automl.core.compiling import njit
 
 _CACHE_LINE = 64
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)

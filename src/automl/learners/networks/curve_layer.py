@@ -6,9 +6,9 @@ so that broad shapes are learnt before fine ones. Periodic and piecewise-linear 
 """
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.learners.cuts import bins_of, even_cuts
 from automl.runtime.binned import at
 from automl.runtime.curves import Curves, places_among

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from automl.core.arrays import Array
+from automl.core.compiling import njit
 from automl.learners.networks.schedule import averaging_pull
 
 MOST_TURNED = 256  # inputs; a larger matrix would take longer to turn than that saves
