@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,12 @@ from synthetic import ROOT, houses, labelled, quick
 import automl
 from automl.core.metrics import METRICS
 from automl.core.options import Options
+from automl.data import delimited
+from automl.data.files import read_in_chunks
 from automl.ensemble.threshold import choose_threshold
 from automl.report.results import Wanted, predict_batches
 from automl.runtime.holdout import Holdout
+from automl.training import evaluating, sighting
 from automl.training.plan import make_plan
 from automl.training.source import inputs_from
 
@@ -240,6 +244,38 @@ def test_refit_protects_a_new_column_or_does_without_an_old_one(lender):
     model.refit(new, protected=["gender"])
     assert [each.column for each in model.protected_] == ["gender"]
     assert [c.name for c in model.model_.predictor.schema.columns] == ["debt", "height", "branch"]
+
+
+@pytest.mark.parametrize("protected", [["branch"], []])
+def test_refit_finds_a_column_that_was_also_the_groups(protected):
+    old, new = loans(300, 0), loans(300, 1)
+    model = automl.AutoMLClassifier(**quick("logistic", protected=protected, n_jobs=1))
+    model.fit(old.drop(columns="default"), old.default, groups=old.branch)
+    columns = [column.name for column in model.model_.predictor.schema.columns]
+    record = model.refit(new).model_.record
+    assert [column.name for column in model.model_.predictor.schema.columns] == columns
+    assert [each.column for each in record.protected] == protected
+    assert record.roles == {"groups": "branch"}
+
+
+def test_a_file_is_evaluated_in_chunks_as_it_would_be_whole(shipper, lender, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2**12)
+    monkeypatch.setattr(evaluating, "read_in_chunks", partial(read_in_chunks, chunk_bytes=2**12))
+    monkeypatch.setattr(sighting, "_SAMPLED_CELLS", 0)
+    monkeypatch.setattr(sighting, "_FEWEST_SAMPLED", 300)
+    for model, new in (shipper, parcels(900, 1)), (lender, loans(900, 1)):
+        new = new.round(3)
+        new.iloc[450:, 0] += 1_000
+        new.to_csv(tmp_path / "new.csv", index=False)
+        cut = evaluating.evaluate_file(
+            model.model_, tmp_path / "new.csv", None, evaluating.Limits()
+        )
+        whole = model.evaluate(new)
+        assert (cut.drift, cut.findings) == (whole.drift, whole.findings)
+        assert (cut.n_scored, cut.coverage.measured) == (900, whole.coverage.measured)
+        assert cut.scores == pytest.approx(whole.scores)
+        assert [each.column for each in cut.drifted] == [new.columns[0]]
+        assert len(cut.protected) == len(model.protected_)
 
 
 def test_results_do_not_depend_on_how_the_rows_are_cut(lender):

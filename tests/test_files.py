@@ -102,6 +102,11 @@ SAME_TABLE = {
     "source": (CLEAN + "\nSource: the till, 2024\n", ["notes"]),
     "remark": (CLEAN + "Prices are before tax,,\n", ["footer"]),
     "total": (CLEAN + "Total,7.5,60\n", ["footer"]),
+    "subtotal": (CLEAN.replace("Cy", "Subtotal,4,30\nCy"), ["subtotals"]),
+    "subtotals and their total": (
+        CLEAN.replace("Cy", "North Total,,30\nCy") + "South Total,,30\nGrand Total,,60\n",
+        ["footer", "subtotals"],
+    ),
     "joined files": (CLEAN.replace("Bob", "\ufeffname,size,price\nBob"), ["repeated_header"]),
 }
 
@@ -206,6 +211,21 @@ def test_encodings(read, encoding, words):
 def test_an_accent_far_down_the_file(read, encoding):
     text = "place,n\n" + "Paris,1\n" * 50_000 + "Besançon,2\n"
     assert read(text.encode(encoding)).frame["place"].iloc[-1] == "Besançon"
+
+
+@pytest.mark.parametrize("gap", [1, 2**21])
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_files_joined_in_two_encodings_are_refused(read, encodings, gap):
+    top, bottom = (("Une crème brûlée à Besançon,1\n" * 5).encode(each) for each in encodings)
+    with pytest.raises(FileError, match=r"Une cr.*save each as UTF-8"):
+        read(b"place,n\n" + top + b"x,1\n" * gap + bottom)
+
+
+def test_a_firm_called_total_is_no_subtotal(read):
+    brands = ["Shell", "Esso", "Total", "Total Access"]
+    text = "".join(f"{brands[n * n % 7 % 4]},{n},{n % 3},{n * 7 % 11}\n" for n in range(1, 200))
+    sheet = read("brand,id,pumps,stars\n" + text)
+    assert (len(sheet.frame), topics(sheet)) == (199, [])
 
 
 PACKERS = {

@@ -22,6 +22,7 @@ from automl.data.files import read_in_chunks, read_table
 from automl.data.large import read_for_training
 from automl.data.preparation import prepare
 from automl.search import crew
+from automl.training import source
 from automl.training.plan import Inputs, make_plan
 
 N = 1_200
@@ -67,6 +68,7 @@ AWKWARD = {
     "rows that are no records": table_with(middle="name,size,price\n# a note\n,,\nx,1\n" * 50),
     "a cell longer than a chunk": table_with(middle='"' + 'one ""line""\n' * 200 + '",1,2\n'),
     "loose quotes": table_with(middle='5" nail, "1\n,5" ,2\n"Big" Joe,1,2\n' * 41),
+    "subtotals": "name,size,price\n" + f"{''.join(ROWS[:9])}Subtotal,40.5,22\n" * 30,
     "CR": table_with().replace("\n", "\r"),
     "CRLF": table_with().replace("\n", "\r\n"),
     "a late accent": table_with(middle="Besançon,1,2\n", bottom="Zürich,3,4\n"),
@@ -135,6 +137,7 @@ def varied():
             "grade": np.where(is_late, "3+", random.choice(["1", "2", "12000000000"], N)),
             "long": np.where(is_late, 2**60 + np.arange(N) % 2, random.integers(3, size=N)),
             "pain": np.where(is_late, "Mild", "None"),
+            "version": random.choice(["3.1", "3.9", "3.10"], N),
             "price": [f"${n:,.2f}" for n in random.uniform(0, 5_000, N)],
             "day": [f"{n % 28 + 1}/03/2021 {n % 24}:30" for n in random.integers(999, size=N)],
             "note": [f"belt worn after {n} hours" for n in random.integers(200, size=N)],
@@ -188,6 +191,19 @@ def test_a_file_beyond_memory_is_sampled_evenly_and_says_so(write):
     (finding,) = sheet.findings
     assert (
         f"20,000 rows do not fit in memory, so the fit uses a random {len(kept):,}" in finding.text
+    )
+
+
+def test_a_sample_keeps_the_numbers_of_its_rows_in_the_file(write, monkeypatch):
+    monkeypatch.setattr(source, "available_memory", lambda: 300_000)
+    rows = np.arange(20_000)
+    table = pd.DataFrame({"x": rows % 13, "y": np.where(rows % 5, rows, np.nan)})
+    inputs = source.inputs_from(write(table.to_csv(index=False)), "y", sample_weight=1 + rows)
+    plan = make_plan(inputs, Options())
+    assert 500 < len(plan.rows) < 8_000
+    assert_array_equal(plan.rows, plan.problem.dataset.y)
+    np.testing.assert_allclose(
+        plan.problem.dataset.weights, (1 + plan.rows) / (1 + plan.rows).mean()
     )
 
 

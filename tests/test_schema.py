@@ -425,3 +425,54 @@ def test_naming_the_guessed_kind_changes_nothing(cells):
     told = Reader(frame, Options(), {"a": guess.column.kind}).read(frame["a"])
     assert told.column == guess.column
     assert_array_equal(told.values, guess.values)
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d", "%y/%m/%d", "%d-%m-%y", "%m/%d/%y"])
+@pytest.mark.parametrize(
+    "days",
+    [
+        pd.date_range("2022-11-01", periods=200),
+        pd.date_range("1996-01-14", periods=60, freq="91D"),
+        pd.date_range("2009-01-01", periods=170, freq="ME"),
+    ],
+)
+def test_a_two_digit_year_is_found_at_either_end(days, spelling):
+    frame, expected = (
+        file(a=days.strftime(spelling)),
+        [seconds(d.year, d.month, d.day) for d in days],
+    )
+    assert read(frame).values.tolist() == expected
+    assert parsed(schema_of(frame), frame[-1:]) == expected[-1:]
+
+
+def test_a_year_that_could_be_at_either_end_is_not_guessed():
+    unclear = file(a=["23-04-01", "23-04-02", "23-04-09"])
+    with pytest.raises(DataError, match=r"'23-04-01', where the year could come first or last"):
+        read(unclear)
+    assert read(unclear, day_first=True).values[0] == seconds(2001, 4, 23)
+    full = schema_of(file(a=["2023-01-25", "2023-03-02"]))
+    assert parse(full, unclear[:1]).unreadable.all()
+    assert parsed(full, file(a=["23-04-01", "23-04-30"]))[0] == seconds(2023, 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "n_different"),
+    [
+        (["1.1", "1.10", "1.2", "2.0"] * 2, 4),
+        (["AA", "Aa", "aa", "AA", "?"], 3),
+        (["1.1", "1.10", "2.5", "2.50"] * 2, 2),
+        (["1.1", "1.10", "1.05"] * 2, 2),
+        (["1.1", "1.1", "1.10", "1.2"], 2),
+        (["AA", "Aa", "DL", "dl"], 2),
+    ],
+)
+def test_versions_and_genotypes_stay_apart_where_prices_and_codes_merge(cells, n_different):
+    reading = read(file(a=cells))
+    assert reading.n_different == n_different
+    assert_array_equal(parsed(schema_of(file(a=cells)), file(a=cells)), reading.values)
+
+
+def test_a_table_that_alternates_shows_both_its_halves():
+    frame = file(";", a=["1.250", "2,5"] * 1_000, b=["1.250", "3.500"] * 1_000)
+    assert read(frame, "b").values[0] == 1250
+    assert read(file(a=["1", "north"] * 190)).column.kind == "category"

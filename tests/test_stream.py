@@ -1,5 +1,6 @@
 """`automl stream`, with a short opening and small chunks so that few rows reach every path."""
 
+import io
 import json
 import shutil
 import signal
@@ -260,6 +261,53 @@ def test_an_interrupt_after_the_last_row_does_not_cut_the_saving_short(tmp_path,
     monkeypatch.setattr(running, "save_model", interrupt_and_save)
     learn(table_for("clicked")[:50], out, "--target", "clicked", code=130)
     assert load_model(out).record.n_rows == 50
+
+
+class StoppedPipe(io.RawIOBase):
+    """Gives its content, and is then stopped while its reader waits for more."""
+
+    def __init__(self, content):
+        self.content = io.BytesIO(content)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        if not (count := self.content.readinto(memoryview(buffer)[: 2**12])):
+            signal.raise_signal(signal.SIGTERM)
+        return count
+
+
+@pytest.mark.parametrize("unfinished", ["", "north,4", 'north,4,,"two\nli'])
+def test_a_stopped_pipe_learns_every_whole_row_that_had_come(streamed, tmp_path, unfinished):
+    out, text = tmp_path / "m.automl", table_for("clicked").to_csv(index=False) + unfinished
+    words = ["stream", "-", "--target", "clicked", "--out", out, "--bits", 14]
+    pipe = io.BufferedReader(StoppedPipe(text.encode()))
+    assert "2,400 rows" in run(*words, input=pipe, code=130).stderr
+    assert_same_model(out, streamed("clicked"))
+
+
+@pytest.mark.parametrize(
+    ("target", "change", "sign"),
+    [
+        ("clicked", {"clicked": lambda t: t.shop}, "'clicked' has values such as"),
+        ("clicked", {"price": lambda t: t.shop}, "'price' should hold numbers"),
+        ("clicked", {"clicked": lambda t: t.clicked == "no"}, "far from what the model predicts"),
+        ("spent", {"spent": lambda t: 100 * t.spent}, "far from what the model predicts"),
+    ],
+)
+def test_the_wrong_file_does_not_overwrite_the_model(streamed, tmp_path, target, change, sign):
+    out, wrong = tmp_path / "m.automl", table_for(target, seed=1)[-60:].assign(**change)
+    shutil.copy(streamed(target), out)
+    assert sign in learn(wrong, out, "--update", out, code=2).stderr
+    assert out.read_bytes() == streamed(target).read_bytes()
+    assert automl.stream(wrong, update=out).model_.record.n_rows == N_ROWS + 60
+
+
+def test_genotypes_stay_apart():
+    table = pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 100, "height": [9.5, 5.0, 1.5] * 100})
+    predicted = automl.stream(table, "height", bits=8).predict(table[:3])
+    assert_allclose(predicted, table.height[:3], atol=1)
 
 
 def test_each_update_tells_of_the_rows_that_its_own_file_left_out(streamed, tmp_path):

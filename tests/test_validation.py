@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import PredefinedSplit
 
 from automl.core.options import Options
 from automl.data.preparation import prepare
@@ -66,6 +67,16 @@ def test_a_share_holds_out_that_share_of_each_class():
     dataset = dataset_of(RANDOM.normal(size=300))
     ((train, valid),) = validation_for(dataset, 0.2, 10, 0).splits
     assert (len(train), len(valid)) == (240, 60)
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_ready_made_splits_count_the_rows_that_have_no_target(is_listed):
+    rows = np.arange(300.0)
+    cv = PredefinedSplit(rows // 100)
+    dataset = dataset_of(np.where(rows % 7, rows, np.nan))
+    splits = validation_for(dataset, list(cv.split()) if is_listed else cv, 10, 0).splits
+    assert [set(dataset.y[valid] // 100) for _, valid in splits] == [{0}, {1}, {2}]
+    assert all(len(train) + len(valid) == len(dataset.y) for train, valid in splits)
 
 
 def test_target_encoding_never_shows_a_row_its_own_group():

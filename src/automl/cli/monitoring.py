@@ -1,16 +1,15 @@
 """The commands that tell how good a stored model is: evaluate and report."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from automl.cli.output import check_destination, print_json
 from automl.cli.telling import evaluation_as_json, evaluation_lines
-from automl.data.files import read_table
-from automl.data.frames import find_column
 from automl.runtime.file import load_model
-from automl.training.evaluating import Limits, column_named, evaluate
+from automl.training import evaluating
+from automl.training.evaluating import Limits
 
 PAST_A_LIMIT = 3  # the exit code; 1 is a crash, and 2 a mistake in the input
 
@@ -20,14 +19,7 @@ def evaluate_file(
 ) -> None:
     check_destination(out, model_path, data)
     model = load_model(model_path)
-    sheet = read_table(data, expected=model.predictor.schema.input_names)
-    name = model.predictor.target.name
-    labels = column_named(
-        sheet.frame, find_column(target, list(sheet.frame.columns), "target") if target else name
-    )
-    result = evaluate(model, sheet.frame, labels, limits)
-    source = "" if data == "-" else Path(data).name
-    result = replace(result, source=source, findings=sheet.findings + result.findings)
+    result = evaluating.evaluate_file(model, data, target, limits)
     if out is not None:
         from automl.report.page import write_evaluation_report
 
@@ -36,8 +28,6 @@ def evaluate_file(
         beside = {"estimate": asdict(model.record.estimate), "report": out}
         print_json(evaluation_as_json(result) | beside)
     else:
-        if labels is None:
-            click.echo(f"There is no column {name!r} to score against, so this is drift alone.")
         click.echo("\n".join([*evaluation_lines(model, result), *[f"Wrote {out}."] * bool(out)]))
     if result.breaches:
         click.echo("\n".join(result.breaches), err=True)

@@ -1,7 +1,7 @@
 """Delimited text as blocks of whole records, with standard quoting."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,7 +36,12 @@ def _count_lines(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + lone_returns
 
 
-def whole_records(pieces: Iterable[bytes], separator: str, size: int | None) -> Iterator[Block]:
+def whole_records(
+    pieces: Iterable[bytes],
+    separator: str,
+    size: int | None,
+    was_stopped: Callable[[], bool] = lambda: False,
+) -> Iterator[Block]:
     r"""Blocks of about `size` bytes, or one block of it all. None ends inside a quoted cell.
 
     >>> list(whole_records([b'a\n"b\n', b'c"\nd'], ",", size=1))
@@ -60,6 +65,8 @@ def whole_records(pieces: Iterable[bytes], separator: str, size: int | None) -> 
                 "Check that each row is on a line of its own."
             )
     last, held = Block(b"".join(held), line), []
+    if was_stopped():  # perhaps within a record
+        last, _ = _cut(last, separator)
     if last.text:
         yield mend_quotes(last, separator)
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 
 # Never a value, in a column of any kind. All three sets hold `fold`ed text.
 NOTHING = frozenset(
@@ -106,6 +108,14 @@ def coded_text(cells: pd.Series) -> tuple[Array, Any] | None:
     return codes.to_numpy(), values
 
 
+def count_spellings(cells: pd.Series) -> Counter[str]:
+    codes, different = distinct(cells)
+    counts: Counter[str] = Counter()
+    for cell, count in zip(different, np.bincount(codes).tolist(), strict=False):
+        counts[spell(cell)] += count
+    return counts
+
+
 def count_distinct(cells: pd.Series) -> int:
     coded = coded_text(cells)
     return len(distinct(cells)[1]) - 1 if coded is None else len(coded[1])
@@ -114,7 +124,7 @@ def count_distinct(cells: pd.Series) -> int:
 def spread(cells: pd.Series, most: int = 200) -> list[Any]:
     """The distinct values among some cells taken from top to bottom, placeholders aside."""
     present = np.flatnonzero(~np.asarray(cells.array.isna()))
-    _, values = distinct(cells.iloc[present[:: 1 + len(present) // most]])
+    _, values = distinct(cells.iloc[thinned(present, most)])
     return [value for value in values if fold(spell(value)) not in PLACEHOLDERS]
 
 
@@ -128,6 +138,17 @@ def arrow_text(cells: pd.Series) -> Any:
 def without_blanks(text: Any) -> Any:
     """Arrow strings with null for the usual words for missing, so that they can be read in bulk."""
     return pc.if_else(pc.is_in(text, pa.array(_USUAL_BLANKS, text.type)), None, text)
+
+
+def may_mention(cells: pd.Series, pattern: str) -> bool:
+    """False if no cell has the pattern in any case. Searching cell by cell takes far longer."""
+    if not isinstance(cells.array, pd.arrays.ArrowStringArray):
+        return cells.dtype.kind == "O"
+    text = arrow_text(cells)
+    contents = [chunk.buffers()[2] for chunk in getattr(text, "chunks", [text])]
+    joined = pa.array([memoryview(content) for content in contents if content], pa.large_binary())
+    joined = joined.view(pa.large_string())
+    return bool(pc.any(pc.match_substring_regex(joined, pattern, ignore_case=True)).as_py())
 
 
 def _arrow_cells(cells: pd.Series) -> Any:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from automl.core.arrays import Array
 from automl.core.findings import Finding
+from automl.data.origin import Origin
 from automl.data.schema import Schema
 from automl.data.table import Table
 from automl.data.target import Target
@@ -19,3 +20,4 @@ class Dataset:
     groups: Array | None = None  # int64; rows that share a number stay in one fold
     times: Array | None = None  # float64; validation rows come after training rows
     findings: tuple[Finding, ...] = ()
+    origin: Origin | None = None  # None if no row was left out

@@ -72,6 +72,8 @@ _DAY_THEN_CLOCK = (
     r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} ([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$"
 )
 _BARE_NUMBER = re.compile(r"\d+(\.\d+)?")
+_SHORT_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d\d?)(?![\d./-])", re.ASCII)
+_FIRST_YEAR = 1940  # of the hundred that two digits can mean
 
 
 def read_date(text: str, day_first: bool | None = None) -> float | None:
@@ -142,7 +144,7 @@ def _read_day(text: str, day_first: bool | None) -> float | None:
     if not numbers or len(year := numbers.pop(0 if year_first else -1)) not in (2, 4):
         return None
     is_full = len(year) == 4
-    full_year = int(year) if is_full else 1940 + (int(year) - 40) % 100
+    full_year = int(year) if is_full else _full_year(int(year))
     match words, [int(number) for number in numbers]:
         case [], [month, day] if year_first:
             return _midnight(full_year, month, day)
@@ -165,6 +167,67 @@ def _read_day(text: str, day_first: bool | None) -> float | None:
         case [name], [] if name in _MONTHS and (is_full or text.startswith(f"{name}-")):
             return _midnight(full_year, _MONTHS[name], 1)
     return None
+
+
+def _full_year(two_digits: int) -> int:
+    return _FIRST_YEAR + (two_digits - _FIRST_YEAR) % 100
+
+
+def with_full_year(text: str) -> str:
+    """A date that begins with two digits of its year.
+
+    >>> with_full_year("23-04-01 10:30")
+    '2023-04-01 10:30'
+    """
+    found = _SHORT_DATE.match(text)
+    return f"{_full_year(int(found[1]))}{text[2:]}" if found and len(found[1]) == 2 else text
+
+
+def year_is_first(cells: Iterable[object]) -> bool | None:
+    """Whether dates like 23-04-01 begin with the year. None if they may, but do not prove it.
+
+    >>> year_is_first(["23-04-01", "23-05-30"]), year_is_first(["01-04-23", "30-05-23"])
+    (True, False)
+    """
+    found = (_SHORT_DATE.match(cell.strip()) for cell in cells if isinstance(cell, str))
+    matches = [match for match in found if match]
+    dates = {match.group(1, 3, 4) for match in matches}
+    ahead = [day for y, m, d in dates if (day := _day(y, m, d))]
+    behind = [day for a, b, y in dates if (day := _day(y, b, a) or _day(y, a, b))]
+    if len(ahead) < 0.9 * len(dates) or not ahead:
+        return False
+    if len(ahead) > len(behind):
+        return True
+    american = [day for m, d, y in dates if (day := _day(y, m, d))]
+    for is_first, days in (False, behind), (False, american), (True, ahead):
+        if len(days) >= max(3, len(ahead)) and all(map(_is_edge_of_month, days)):
+            return is_first
+    # Days range more widely than years do, and from one end of a month to the other.
+    firsts, lasts = np.ptp([(day.year % 100, day.day) for day in ahead], axis=0)
+    if lasts < firsts or (lasts == firsts and matches[0][2] != "-"):
+        return False
+    return True if lasts >= 28 else None
+
+
+def read_dates(texts: list[str], day_first: bool | None, year_first: bool) -> list[float | None]:
+    """A stray cell does not overturn training's order, but a batch written another way does."""
+    is_year_first = year_first or (day_first is None and year_is_first(texts))
+    if is_year_first is None:
+        texts = ["" if _SHORT_DATE.match(text) else text for text in texts]
+    elif is_year_first:
+        texts = list(map(with_full_year, texts))
+    shown = shown_order(texts, least=1 if day_first is None else 3)
+    return [read_date(text, day_first if shown is None else shown) for text in texts]
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    with suppress(ValueError):
+        return date(_full_year(int(year)), int(month), int(day)) if len(year) == 2 else None
+    return None
+
+
+def _is_edge_of_month(day: date) -> bool:
+    return 1 in (day.day, (day + timedelta(days=1)).day)
 
 
 def _midnight(year: int, month: int, day: int) -> float | None:

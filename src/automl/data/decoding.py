@@ -3,8 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
-from typing import BinaryIO
+from contextlib import suppress
+from itertools import chain, filterfalse
 
 from automl.core.errors import FileError
 from automl.core.findings import Finding
@@ -24,11 +24,13 @@ _ENCODINGS = [
 ]
 _MARKUP = re.compile(rb'\s*(<\?xml|<!doctype|<html|(\[\s*)?\{\s*"[^"]*"\s*:)', re.IGNORECASE)
 _REMEDY = "Give a CSV, TSV, Parquet or Excel file."
+_REJOIN = "If it was joined from several files, save each as UTF-8 and join them again."
+# UTF-8 that no other text spells by chance. East Asian code pages need a longer run to tell.
+_ASIAN_UTF8 = rb"(?:[\xe3-\xed][\x80-\xbf]{2})"
+_ANY_UTF8 = rb"[\xc2\xc3\xc5][\x80-\xbf]|\xe2[\x80\x82]|(?:[\xce-\xd1][\x80-\xbf]){2}|%b{2}"
 
 
-def read_utf8(content: BinaryIO, piece_bytes: int, findings: list[Finding]) -> Iterator[bytes]:
-    # A piece runs on to its line's end, so that the encoding is judged on whole characters.
-    pieces = iter(lambda: content.read(piece_bytes) + content.readline(piece_bytes), b"")
+def as_utf8(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes]:
     try:
         texts = _recoded(pieces, findings)
         first = next(texts)
@@ -36,8 +38,12 @@ def read_utf8(content: BinaryIO, piece_bytes: int, findings: list[Finding]) -> I
             raise FileError(f"it is JSON, XML or a web page. {_REMEDY}")
         yield first
         yield from texts
-    except UnicodeError as error:
-        raise FileError(f"its text is garbled ({error}). Save it again as UTF-8.") from error
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        raise FileError(
+            f"its text is {error.encoding} at first, but not at "
+            f"{near.decode(error.encoding, 'replace')!r}. {_REJOIN}"
+        ) from error
 
 
 def _recoded(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes]:
@@ -48,7 +54,7 @@ def _recoded(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes
             yield piece
             continue
         decoder = codecs.getincrementaldecoder(encoding)()
-        texts = map(decoder.decode, chain([piece], pieces))
+        texts = (decoder.decode(_unmixed(each, encoding)) for each in chain([piece], pieces))
         first = next(texts)
         findings += _odd_encoding(first, encoding)
         yield from (text.encode() for text in chain([first], texts))
@@ -62,6 +68,20 @@ def _encoding_of(data: bytes) -> str:
     if encoding is None:
         raise FileError(f"it is binary, and not a table of a known kind. {_REMEDY}")
     return encoding
+
+
+def _unmixed(piece: bytes, encoding: str) -> bytes:
+    """A code page decodes lines of UTF-8 without complaint, into nonsense."""
+    if encoding.casefold().startswith("utf") or piece.isascii():
+        return piece
+    sign = _ANY_UTF8 % _ASIAN_UTF8 if "125" in encoding else _ASIAN_UTF8 + b"{4}"
+    for line in filter(re.compile(sign).search, filterfalse(bytes.isascii, piece.splitlines())):
+        with suppress(UnicodeDecodeError):
+            raise FileError(
+                f"it mixes encodings: some lines are {encoding}, but {line.decode()[:80]!r} is "
+                f"UTF-8. {_REJOIN}"
+            )
+    return piece
 
 
 def _odd_encoding(text: str, encoding: str) -> Iterator[Finding]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from io import BufferedReader
 from itertools import chain
 from statistics import mode
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.limits import MAX_CELL_LENGTH
 from automl.data.blocks import LONGEST_ROW, Block, end_of_line, whole_records
-from automl.data.decoding import read_utf8
+from automl.data.decoding import as_utf8
 from automl.data.dialect import NO_SEPARATOR, find_separator, find_unwrapping, records
 from automl.data.header import NOTE, Row, filled, find_header, first_rows
 from automl.data.sheet import Request, check_width, count_rows, tidy
@@ -29,9 +29,10 @@ _PIECE_BYTES = 2**23
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
-def read_delimited(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:
-    piece_bytes = min(request.chunk_bytes or _PIECE_BYTES, _PIECE_BYTES)
-    frames = _read_text(read_utf8(content, piece_bytes, request.findings), request)
+def read_delimited(content: BufferedReader, request: Request) -> Iterator[pd.DataFrame]:
+    size = min(request.chunk_bytes or _PIECE_BYTES, _PIECE_BYTES)
+    pieces = request.stopper.pieces(content, size) if request.stopper else _pieces(content, size)
+    frames = _read_text(as_utf8(pieces, request.findings), request)
     first = next(frames)
     names, frames = list(first.columns), chain([first], frames)
     if len(names) == 1 and request.expected:
@@ -43,10 +44,16 @@ def read_delimited(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame
     return frames
 
 
+def _pieces(content: BufferedReader, size: int) -> Iterator[bytes]:
+    # A piece runs on to its line's end, so that the encoding is judged on whole characters.
+    return iter(lambda: content.read(size) + content.readline(size), b"")
+
+
 def _read_text(pieces: Iterator[bytes], request: Request) -> Iterator[pd.DataFrame]:
     with _cells_up_to(MAX_CELL_LENGTH):
         separator, head = find_separator(_head(pieces), request.expected)
-        blocks = whole_records(chain([head], pieces), separator, request.chunk_bytes)
+        pieces = chain([head], pieces)
+        blocks = whole_records(pieces, separator, request.chunk_bytes, request.was_stopped)
         first = next(blocks, Block(b""))
         layout = _find_layout(first, separator, request.expected)
     blocks = chain([first.after_lines(layout.top_lines)], blocks)

@@ -9,6 +9,7 @@ from automl.core.errors import DataError, FileError
 from automl.core.limits import MAX_UNPACKED_BYTES
 from automl.data.delimited import read_delimited
 from automl.data.sheet import Request, Sheet
+from automl.data.stopping import Stopper
 from automl.data.unpacking import ZIP, open_content, seekable
 
 __all__ = ["Sheet", "read_in_chunks", "read_table"]
@@ -37,6 +38,7 @@ def read_in_chunks(
     expected: Collection[str] = (),
     keep_blank_rows: bool = False,
     chunk_bytes: int = CHUNK_BYTES,
+    stopper: Stopper | None = None,
 ) -> Iterator[Sheet]:
     """The rows that `read_table` gives, in order and in constant memory, from a file of any size.
 
@@ -44,7 +46,7 @@ def read_in_chunks(
     describe the whole file, so they come with the last chunk. A column with no name appears
     with the first chunk that has a value for it, and stays.
     """
-    return _sheets(os.fspath(source), Request(expected, keep_blank_rows, chunk_bytes))
+    return _sheets(os.fspath(source), Request(expected, keep_blank_rows, chunk_bytes, stopper))
 
 
 def _sheets(path: str, request: Request) -> Iterator[Sheet]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from automl.core.errors import DataError, listing
 from automl.core.options import Options
+from automl.core.sampling import one_in
 from automl.data.cells import (
     arrow_text,
     coded_text,
@@ -23,7 +24,7 @@ from automl.data.cells import (
     spell,
     spread,
 )
-from automl.data.dates import monthly_order, read_date, shown_order
+from automl.data.dates import monthly_order, read_date, shown_order, with_full_year, year_is_first
 from automl.data.levels import find_levels
 from automl.data.numbers import (
     Written,
@@ -31,6 +32,7 @@ from automl.data.numbers import (
     decipher,
     frame_mark,
     has_leading_zeros,
+    hides_versions,
     read_duration,
     shown_mark,
 )
@@ -211,8 +213,10 @@ class Reader:
         )
 
     def _dates(self, cells: pd.Series) -> Reading:
-        reading = _read(self._column(cells, "date", day_first=self.options.day_first), cells)
         sample = spread(cells, most=2_000) if cells.dtype.kind != "M" else []
+        if self._is_year_first(cells.name, sample):
+            return _read(self._column(cells, "date", year_first=True), cells)
+        reading = _read(self._column(cells, "date", day_first=self.options.day_first), cells)
         day_first = shown_order(sample)
         unclear = [text for text in reading.strays if read_date(text, True) is not None]
         if day_first is None:
@@ -223,9 +227,20 @@ class Reader:
         is_read = not unclear and self.options.day_first in (None, day_first)
         return replace(reading, column=column) if is_read else _read(column, cells)
 
+    def _is_year_first(self, name: str, sample: list[Any]) -> bool:
+        is_first = year_is_first(sample)
+        if is_first is None and self.options.day_first is None and len(sample) > 1:
+            raise DataError(
+                f"Column {name!r} has dates such as {sample[0]!r}, where the year could come "
+                "first or last. If it is first, write it with four digits. If it is last, give "
+                "day_first=True or False (--day-first, --no-day-first)."
+            )
+        return bool(is_first)
+
     def _settle_order(self, name: str, sample: list[Any], example: str) -> bool:
         """Whether the day comes first in a column whose own cells do not prove it."""
-        rows = self.frame.drop(columns=name, errors="ignore").iloc[:: 1 + len(self.frame) // 200]
+        others = self.frame.drop(columns=name, errors="ignore")
+        rows = others.iloc[one_in(1 + len(others) // 200, len(others))]
         for order in shown_order(rows.to_numpy(dtype=object).ravel()), monthly_order(sample):
             if order is not None:
                 return order
@@ -298,9 +313,11 @@ def _strays_are_few(reading: Reading) -> bool:
 
 
 def _are_codes(reading: Reading, cells: pd.Series) -> bool:
-    """Whether reading digits as numbers would lose something: leading zeros, or a long id's end."""
-    if not reading.is_whole or cells.dtype.kind in "fm":
+    """Whether reading digits as numbers would lose something: zeros, or a long id's end."""
+    if cells.dtype.kind in "fm":
         return False
+    if not reading.is_whole:
+        return hides_versions(cells, reading.values)
     if not 2**53 < reading.high < 1e25:
         text = arrow_text(cells)
         if text is None or not has_leading_zeros(text, reading.values):
@@ -324,6 +341,7 @@ def _may_be_dates(numbers: Reading) -> bool:
 
 def _are_dates(sample: list[str]) -> bool:
     written = [text for text in sample if not text.replace(".", "", 1).isdigit()]
+    written = list(map(with_full_year, written)) if year_is_first(written) else written
     n_dates = sum(read_date(text, True) is not None for text in written)
     return n_dates >= 0.8 * len(sample) > 0
 

@@ -14,6 +14,7 @@ from automl.core.findings import Finding
 from automl.data.files import Sheet, read_in_chunks
 from automl.data.frames import locate
 from automl.data.numbers import frame_mark
+from automl.data.origin import Origin
 from automl.data.stores import AsGiven, Numbers, Store, Words
 
 CHUNK_BYTES = 2**22
@@ -49,7 +50,7 @@ def read_for_training(
             storing = storer.submit(gathering.add, sheet.frame)
             findings += sheet.findings
         storing.result()
-    return Sheet(gathering.frame(), (*findings, *gathering.findings()))
+    return Sheet(gathering.frame(), (*findings, *gathering.findings()), gathering.origin())
 
 
 def _emptying(head: list[Sheet], rest: Iterable[Sheet]) -> Iterator[Sheet]:
@@ -68,10 +69,13 @@ class _Gathering:
         self._stores: dict[str, Store] = {}
         self._random = np.random.default_rng(0)
         self._lots: list[Array] = []
+        self._rows: list[Array] = []  # their positions in the file, once some are left out
         self._rate, self._n_seen, self._n_kept = 1.0, 0, 0
 
     def add(self, frame: pd.DataFrame) -> None:
         lots = self._random.random(len(frame), dtype=np.float32)
+        if self._rate < 1:
+            self._rows.append(self._n_seen + np.flatnonzero(lots < self._rate))
         self._n_seen += len(frame)
         if self._rate < 1:
             frame, lots = frame[lots < self._rate], lots[lots < self._rate]
@@ -89,6 +93,9 @@ class _Gathering:
         frame.attrs = self._attrs
         pa.default_memory_pool().release_unused()
         return frame
+
+    def origin(self) -> Origin | None:
+        return Origin(np.concatenate(self._rows), self._n_seen) if self._rows else None
 
     def findings(self) -> Iterator[Finding]:
         if self._n_kept < self._n_seen:
@@ -117,4 +124,5 @@ class _Gathering:
         is_kept = lots < self._rate
         for store in self._stores.values():
             store.keep(is_kept)
+        self._rows = [np.concatenate(self._rows or [np.arange(self._n_seen)])[is_kept]]
         self._lots, self._n_kept = [lots[is_kept]], int(np.count_nonzero(is_kept))

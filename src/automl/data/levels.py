@@ -1,11 +1,14 @@
 """The levels of a category: which spellings are one level, and which mean missing."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from automl.data.cells import NOTHING, TRUTHS, fold
+from automl.data.cells import NOTHING, PLACEHOLDERS, TRUTHS, fold
 
 _DASHES = frozenset({"-", "--", "–", "—", "."})
+_ALLELES = re.compile(r"(?:([a-z])/?\1)+", re.IGNORECASE)
+_VERSION = re.compile(r"(\d+)\.(0|[1-9]\d*)")
 
 
 def find_levels(counts: Mapping[str, int], *, blank_is_apart: bool = False) -> tuple[str, ...]:
@@ -21,6 +24,8 @@ def find_levels(counts: Mapping[str, int], *, blank_is_apart: bool = False) -> t
     letters = Counter(key for key in keys.values() if len(key) == 1)
     if sum(count > 1 for count in letters.values()) >= 10:
         keys = {text: text if len(text) == 1 else key for text, key in keys.items()}
+    if are_genotypes(values := [t for t, key in keys.items() if key not in PLACEHOLDERS]):
+        keys |= {text: text for text in values}
     levels = {key: text for text, key in keys.items() if key not in NOTHING}
     if "+" not in levels:
         levels = {key: text for key, text in levels.items() if key not in _DASHES}
@@ -32,6 +37,33 @@ def find_levels(counts: Mapping[str, int], *, blank_is_apart: bool = False) -> t
         by_count = sorted(levels, key=lambda key: (counts[levels[key]], len(key)))
         levels = {key: levels[key] for key in {TRUTHS.get(k, k): k for k in by_count}.values()}
     return tuple(levels[key] for key in sorted(levels))
+
+
+def are_genotypes(spellings: Collection[str]) -> bool:
+    """Whether these are pairs of one letter, whose case is all that tells them apart.
+
+    >>> are_genotypes(["AA", "Aa", "aa"]), are_genotypes(["NY", "Ny", "ny"])
+    (True, False)
+    """
+    return all(map(_ALLELES.fullmatch, spellings)) and any(
+        not (text.isupper() or text.islower()) for text in spellings
+    )
+
+
+def are_versions(counts: Mapping[str, int]) -> bool:
+    """Whether cells like 1.1 and 1.10 both recur, and the parts after the point count up.
+
+    >>> are_versions({"3.1": 4, "3.10": 5}), are_versions({"3.1": 4, "3.10": 5, "3.50": 1})
+    (True, False)
+    """
+    dotted = [text for text in counts if "." in text and fold(text) not in PLACEHOLDERS]
+    found = [match for text in dotted if (match := _VERSION.fullmatch(text))]
+    parts = {(match[1], int(match[2])) for match in found}
+    tens = [(major, minor) for major, minor in parts if minor and not minor % 10]
+    if len(found) < len(dotted) or any(n > 10 and (major, n - 1) not in parts for major, n in tens):
+        return False
+    twins = ((f"{major}.{n}", f"{major}.{n // 10}") for major, n in tens)
+    return any(min(counts[long], counts.get(short, 0)) >= 2 for long, short in twins)
 
 
 def is_yes_or_no(keys: Collection[str]) -> bool:

@@ -16,7 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl.core.arrays import Array
-from automl.data.cells import INVISIBLE, arrow_text, without_blanks
+from automl.core.sampling import one_in, thinned
+from automl.data.cells import INVISIBLE, arrow_text, count_spellings, without_blanks
+from automl.data.levels import are_versions
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}[$¢£¤¥฿\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN"
@@ -146,12 +148,11 @@ def _mark_in(text: str) -> str:
 def frame_mark(frame: pd.DataFrame, positions: Iterable[int]) -> str:
     """The decimal mark that the text in these columns shows, going by a sample."""
     dtypes = frame.dtypes.tolist()
-    textual = [position for position in positions if dtypes[position].kind in "OU"]
-    if not textual:
+    textual = thinned(np.array([at for at in positions if dtypes[at].kind in "OU"]), 100)
+    if not len(textual):
         return ""
-    textual = textual[:: 1 + len(textual) // 100]
-    sample = frame.iloc[:: 1 + len(frame) * len(textual) // 2_000, textual]
-    return shown_mark(sample.to_numpy(dtype=object).ravel())
+    rows = one_in(1 + len(frame) * len(textual) // 2_000, len(frame))
+    return shown_mark(frame.iloc[:, textual].iloc[rows].to_numpy(dtype=object).ravel())
 
 
 def cast_text(text: Any, to: Any) -> Any:
@@ -202,6 +203,22 @@ def has_leading_zeros(text: Any, whole_numbers: Array) -> bool:
         return False
     n_zeros = np.count_nonzero(whole_numbers == 0)
     return bool((pc.sum(pc.starts_with(text, "0")).as_py() or 0) > n_zeros)
+
+
+def hides_versions(cells: pd.Series, numbers: Array) -> bool:
+    """Whether reading these cells as `numbers` has made one of the versions 1.1 and 1.10."""
+    glance = numbers[:200]
+    if cells.dtype.kind not in "OU" or (glance < 0).any() or _has_leading_decimal_zero(glance):
+        return False
+    text = arrow_text(cells)
+    if text is None or not pc.any(pc.ends_with(text, ".10")).as_py():
+        return False
+    return are_versions(count_spellings(cells))
+
+
+def _has_leading_decimal_zero(numbers: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return bool((np.abs(numbers % 1 - 0.05) < 0.0499).any())
 
 
 def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | None]:

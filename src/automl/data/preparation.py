@@ -12,10 +12,12 @@ from automl.core.errors import DataError, listing
 from automl.core.findings import Finding
 from automl.core.limits import MAX_COLUMNS
 from automl.core.options import Options
+from automl.core.sampling import one_in
 from automl.data.cells import spell
 from automl.data.dataset import Dataset
 from automl.data.frames import find_column
 from automl.data.inference import Reader
+from automl.data.origin import Origin
 from automl.data.outcome import WantedTask, read_target
 from automl.data.reading import Reading
 from automl.data.repeats import find_copies, merge_groups
@@ -66,6 +68,7 @@ def prepare(
         groups=None if groups is None else read_groups(_take(groups, rows)),
         times=None if times is None else read_times(_take(times, rows), reader),
         findings=(*about_target, *findings, *_misread_cells(kept), *about_columns),
+        origin=Origin(rows, len(frame)) if len(rows) < len(frame) else None,
     )
     return _group_copies(dataset, find_copies(values, kept, outcomes))
 
@@ -76,7 +79,7 @@ def row_order(dataset: Dataset) -> tuple[str, Array] | None:
         if column.kind != "date":
             continue
         dates = pd.Series(dataset.table.values[:, position])
-        known = dates.dropna().iloc[:: 1 + len(dates) // 200_000]
+        known = dates.iloc[one_in(1 + len(dates) // 20_000, len(dates))].dropna()
         if dates.count() < 0.9 * len(dates) or known.nunique() < 5:
             continue
         if abs(np.corrcoef(known.rank(), known.index)[0, 1]) >= 0.95:

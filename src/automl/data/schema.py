@@ -24,7 +24,7 @@ from automl.data.cells import (
     fold,
     spell,
 )
-from automl.data.dates import read_date, read_plain_dates, show_date, shown_order, split_moments
+from automl.data.dates import read_dates, read_plain_dates, show_date, split_moments
 from automl.data.frames import labels_of, locate
 from automl.data.levels import is_yes_or_no
 from automl.data.numbers import (
@@ -58,6 +58,7 @@ class Column:
     nan_level: int | None = None  # a file's level, such as None, that pandas would read as NaN
     percent: Literal["", "points", "fractions"] = ""  # whether 7% is known to be 7 or 0.07 here
     caseless: bool = False  # texts that repeat, and so also serve as categories
+    year_first: bool = False  # settles cells like 23-04-01
 
     def show(self, value: float) -> str:
         """A table cell as a person would write it; not for text columns."""
@@ -112,10 +113,8 @@ class Column:
         if self.kind == "text":
             spelled = map(spell, cells)
             return [_text(fold(text) if self.caseless else text, texts) for text in spelled]
-        # A stray cell does not overturn training, but a batch written the other way round does.
-        shown = shown_order(cells, least=1 if self.day_first is None else 3)
-        day_first = self.day_first if shown is None else shown
-        return [_or_blank(read_date(text, day_first), text) for text in map(spell, cells)]
+        written = list(map(spell, cells))
+        return list(map(_or_blank, read_dates(written, self.day_first, self.year_first), written))
 
     def is_declared_missing(self, cell: object) -> bool:
         return fold(spell(cell)) in self._missing_keys or (

@@ -15,11 +15,11 @@ from automl.core.findings import Finding
 from automl.core.limits import MAX_COLUMNS
 from automl.data.frames import unique_names
 from automl.data.header import NOTE, Row, filled, is_value
+from automl.data.origin import Origin
+from automl.data.stopping import Stopper
+from automl.data.subtotals import TOTAL, Subtotals
 
-_TOTAL = re.compile(
-    r"((grand )?total[se]?|sum(me)?|gesamt(summe)?|totaal|итого|合计|合計|average|mean):?",
-    re.IGNORECASE,
-)
+_TOTAL = re.compile(rf"({TOTAL}|average|mean):?", re.IGNORECASE)
 _RULE = re.compile(r"[:+]?[-=]{3,}[-=+]*:?")
 _UNIT = re.compile(
     r"[(\[][^\d()\[\]][^()\[\]]*[)\]]|[-%$€£¥]|°[CF]?|usd|eur|gbp|(year|day|hour)s|min|lbs?|ft|in|h"
@@ -35,6 +35,7 @@ class Sheet:
 
     frame: pd.DataFrame  # unique text names, and rows counted from 0
     findings: tuple[Finding, ...]
+    origin: Origin | None = None  # if the frame is a sample of the file's rows
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class Request:
     expected: Collection[str]
     keep_blank_rows: bool
     chunk_bytes: int | None  # None asks for the whole table at once
+    stopper: Stopper | None = None  # which may end delimited text early
     findings: list[Finding] = field(default_factory=list)
+
+    def was_stopped(self) -> bool:
+        return self.stopper is not None and self.stopper.has_stopped
 
 
 def check_width(columns: int) -> None:
@@ -155,13 +160,16 @@ class _LeftOut:
 def _records(
     titles: Sequence[Row], header: Row, parts: Iterable[tuple[_Part, bool]], request: Request
 ) -> Iterator[pd.DataFrame]:
-    left_out, n_records, n_empty = _LeftOut(), 0, 0
+    left_out, subtotals, n_records, n_empty = _LeftOut(), Subtotals(), 0, 0
     left_out.add("title_rows", "above the header", list(filter(filled, titles)))
     for at, (part, is_last) in enumerate(parts):
         kept = ~part.is_blank
         for topic, reason, positions in _strays(header, part, at == 0, is_last):
             left_out.add(topic, reason, _cells(part.body, positions[kept[positions]]))
             kept[positions] = False
+        sums = subtotals.among(part.body, kept, is_first=at == 0)
+        left_out.add("subtotals", "of subtotals", _cells(part.body, sums))
+        kept[sums] = False
         n_records += int(kept.sum())
         if request.keep_blank_rows:
             end = np.flatnonzero(kept).max(initial=0) if is_last else len(kept)

@@ -139,15 +139,17 @@ def _fold_counts(n_rows: int, n_affordable: int) -> tuple[int, int]:
 
 
 def _users_splits(dataset: Dataset, cv: Any) -> list[Split]:
+    """A splitter deals the usable rows. Splits made beforehand count all that were given."""
+    places = np.arange(len(dataset.y))
+    is_ready_made = not hasattr(cv, "split") or hasattr(cv, "test_fold")  # as `PredefinedSplit`
+    if is_ready_made and dataset.origin is not None:
+        places = np.full(dataset.origin.n_given, -1)
+        places[dataset.origin.rows] = np.arange(len(dataset.y))
     try:
-        pairs = (
-            cv.split(dataset.table.values, dataset.y, dataset.groups)
-            if hasattr(cv, "split")
-            else cv
-        )
-        rows = np.arange(len(dataset.y))
-        return [(rows[train], rows[valid]) for train, valid in pairs]
+        if hasattr(cv, "split"):
+            cv = cv.split(dataset.table.values, dataset.y, dataset.groups)
+        pairs = [(places[train], places[valid]) for train, valid in cv]
     except (ValueError, IndexError, TypeError) as error:
-        raise OptionError(
-            f"cv could not split the {len(dataset.y):,} usable rows: {error}"
-        ) from error
+        raise OptionError(f"cv could not split the {len(places):,} rows: {error}") from error
+    usable = [(train[train >= 0], valid[valid >= 0]) for train, valid in pairs]
+    return [(train, valid) for train, valid in usable if len(train) and len(valid)]

@@ -11,7 +11,7 @@ from pandas.api.types import union_categoricals
 
 from automl.core.arrays import Array
 from automl.data.cells import arrow_text, without_blanks
-from automl.data.numbers import has_leading_zeros, read_plain_numbers
+from automl.data.numbers import has_leading_zeros, hides_versions, read_plain_numbers
 
 
 class Store(Protocol):
@@ -64,7 +64,7 @@ class Numbers:
         is_whole = np.array_equal(values, np.rint(values), equal_nan=True)
         if is_whole and ((np.abs(values) >= 2**53).any() or has_leading_zeros(text, values)):
             return None
-        return values
+        return None if not is_whole and hides_versions(cells, values) else values
 
     def _as_text(self) -> Any:
         values = self.cells()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl.core.arrays import Array
+from automl.core.sampling import thinned
 from automl.core.tasks import Task
 from automl.data.dataset import Dataset
 
@@ -46,7 +47,7 @@ def _third_moment(x: Array) -> float:
 def traits_of(dataset: Dataset) -> Traits:
     columns, target, y = dataset.schema.columns, dataset.target, dataset.y
     kinds = [column.kind for column in columns]
-    values = dataset.table.values[:: 1 + len(y) // 2000]
+    values = thinned(dataset.table.values, 2_000)
     at_ends = (values == np.fmin.reduce(values)) | (values == np.fmax.reduce(values))
     is_numeric = target.task == "regression"
     return Traits(

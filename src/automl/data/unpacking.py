@@ -26,6 +26,7 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|parquet|xls[xmb]?|ods)\b", re.IGNORECASE)
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _MOST_LAYERS = 3  # an archive can contain itself
+_SIGNATURE_BYTES = 16
 
 # By signature, since a pipe has no name and names can be wrong.
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -50,7 +51,7 @@ def open_content(source: str, limit: int | None) -> Iterator[io.BufferedReader]:
                 _check_ratio(size, outermost.tell())
 
             for _ in range(_MOST_LAYERS):
-                start = content.peek(16)
+                start = content.peek(_SIGNATURE_BYTES)
                 if start.startswith(ZIP):
                     is_packed, content = True, stack.enter_context(seekable(content))
                     inner = _table_in(content, limit)
@@ -105,7 +106,9 @@ class _Meter(io.RawIOBase):
         return self._count
 
     def readinto(self, buffer: Any) -> int:
-        piece = self._source.read(min(len(buffer), 2**20))
+        # Past its signature, a pipe gives what it has: an interrupt would lose a half-filled read.
+        size = min(len(buffer), 2**20 if self._count else _SIGNATURE_BYTES)
+        piece = self._source.read1(size) if self._count else self._source.read(size)
         self._count += len(piece)
         self._check(self._count)
         buffer[: len(piece)] = piece

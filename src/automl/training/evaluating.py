@@ -1,9 +1,12 @@
 """A stored model on new rows: its score against the estimate, and the columns that drifted."""
 
 import math
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +19,10 @@ from automl.core.metrics import METRICS, Metric, Predictions, all_scores
 from automl.core.options import Options
 from automl.data.cells import spell
 from automl.data.dataset import Dataset
+from automl.data.files import read_in_chunks
 from automl.data.frames import find_column, locate
 from automl.data.inference import Reader
 from automl.data.roles import read_weights
-from automl.data.schema import Parsed
 from automl.data.table import UNSEEN, Table
 from automl.ensemble.groups import outcomes_by_group
 from automl.report.wording import number
@@ -29,6 +32,7 @@ from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.uncertainty import USUAL_COVERAGE, interval_coverage, set_coverage
 from automl.search.scorers import metric_for
+from automl.training.sighting import Sighting, sight
 
 NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
 _LEAST_WEIGHT = 0.01  # drift in a column that matters less wakes nobody
@@ -84,24 +88,60 @@ def evaluate(
 
     `own` is the user's scorer, which a model does not hold.
     """
-    limits, schema = limits or Limits(), model.predictor.schema
-    metric = METRICS.get(model.record.estimate.metric, own)
-    if not len(frame):
-        raise DataError("There are no rows to evaluate.")
-    parsed = schema.parse(frame)
-    indices = model.profile.drift(parsed.table.values)
+    seen = sight(model, [frame], _roles(model), predict=labels is not None)
+    return _evaluation(model, seen, labels, limits or Limits(), own)
+
+
+def evaluate_file(
+    model: Model,
+    path: str | os.PathLike[str],
+    target: str | None,
+    limits: Limits,
+    own: Metric | None = None,
+) -> Evaluation:
+    """The same for a file of any size. `target` names the labels, if training's name does not."""
+    findings: list[Finding] = []
+
+    def read() -> Iterator[pd.DataFrame]:
+        for sheet in read_in_chunks(path, expected=model.predictor.schema.input_names):
+            findings.extend(sheet.findings)
+            yield sheet.frame
+
+    first = next(frames := read())
+    name = find_column(target, list(first), "target") if target else model.predictor.target.name
+    is_labelled = column_named(first, name) is not None
+    seen = sight(model, chain([first], frames), [name, *_roles(model)], predict=is_labelled)
+    result = _evaluation(model, seen, column_named(seen.beside, name), limits, own)
+    if not is_labelled:
+        text = f"There is no column {name!r} to score against, so this is drift alone."
+        findings.append(Finding("no_labels", text))
+    source = "" if path == "-" else Path(path).name
+    return replace(result, source=source, findings=(*findings, *result.findings))
+
+
+def _roles(model: Model) -> list[str]:
+    """The columns that are not features, yet count in the scores."""
+    weight = filter(None, [model.record.roles.get("sample_weight")])
+    return [*weight, *(grouping.column.name for grouping in model.groupings)]
+
+
+def _evaluation(
+    model: Model, seen: Sighting, labels: pd.Series | None, limits: Limits, own: Metric | None
+) -> Evaluation:
+    schema, metric = model.predictor.schema, METRICS.get(model.record.estimate.metric, own)
+    indices = model.profile.drift(seen.sample)
     drift = {schema.columns[at].name: float(indices[at]) for at in np.argsort(-indices)}
     least = NOTABLE_DRIFT if limits.max_drift is None else min(NOTABLE_DRIFT, limits.max_drift)
     result = Evaluation(
-        n_rows=len(frame),
+        n_rows=len(seen.beside),
         n_scored=0,
         scores={},
         drift=drift,
-        drifted=_drifted(model, parsed.table, indices, least),
-        findings=(*_odd_cells(model, parsed), *_unread_words(model)),
+        drifted=_drifted(model, seen.sample, indices, least),
+        findings=(*_odd_cells(model, seen), *_unread_words(model)),
     )
     if labels is not None:
-        result = _scored(result, model, frame, parsed.table, labels, metric)
+        result = _scored(result, model, seen, labels, metric)
     return replace(result, breaches=tuple(_breaches(result, model, limits, metric)))
 
 
@@ -109,8 +149,8 @@ def scorable(model_labels: Collection[object], truth: Array) -> Array:
     return truth >= 0 if model_labels else np.isfinite(truth)
 
 
-def _drifted(model: Model, table: Table, indices: Array, least: float) -> tuple[Drifted, ...]:
-    by_luck = model.profile.drift_by_luck(len(table), model.record.n_rows)
+def _drifted(model: Model, cells: Array, indices: Array, least: float) -> tuple[Drifted, ...]:
+    by_luck = model.profile.drift_by_luck(len(cells), model.record.n_rows)
     moved = np.flatnonzero(indices > np.maximum(least, by_luck)).tolist()
     if not moved:
         return ()
@@ -122,24 +162,24 @@ def _drifted(model: Model, table: Table, indices: Array, least: float) -> tuple[
             columns[at].name,
             float(indices[at]),
             weights[columns[at].name],
-            model.profile.change(at, columns[at], table.values),
+            model.profile.change(at, columns[at], cells),
         )
         for at in moved
     ]
     return tuple(sorted(drifted, key=lambda each: (-each.weight, -each.index)))
 
 
-def _odd_cells(model: Model, parsed: Parsed) -> Iterator[Finding]:
-    columns, strange = model.predictor.schema.columns, model.profile.strange(parsed.table.values)
-    for topic, flags, fault in [
-        ("unreadable", parsed.unreadable, "a cell that cannot be read and counts as missing"),
-        ("out_of_range", strange, "a value unlike any in training"),
+def _odd_cells(model: Model, seen: Sighting) -> Iterator[Finding]:
+    columns, n_seen = model.predictor.schema.columns, len(seen.beside)
+    for topic, flagged, fault in [
+        ("unreadable", seen.unreadable, "a cell that cannot be read and counts as missing"),
+        ("out_of_range", seen.strange, "a value unlike any in training"),
     ]:
-        if n_rows := int(flags.any(axis=1).sum()):
-            counts = flags.sum(axis=0)
+        if n_rows := flagged.n_rows:
+            counts = flagged.by_column
             names = [columns[at].name for at in np.argsort(-counts, kind="stable") if counts[at]]
-            text = f"{n_rows:,} of {len(flags):,} rows have {fault}, in {listing(names)}."
-            yield Finding(topic, text, tuple(names), caution=n_rows > 0.05 * len(flags))
+            text = f"{n_rows:,} of {n_seen:,} rows have {fault}, in {listing(names)}."
+            yield Finding(topic, text, tuple(names), caution=n_rows > 0.05 * n_seen)
 
 
 def _unread_words(model: Model) -> Iterator[Finding]:
@@ -162,14 +202,9 @@ def _new_classes(model: Model, labels: pd.Series, truth: Array) -> Iterator[Find
 
 
 def _scored(
-    result: Evaluation,
-    model: Model,
-    frame: pd.DataFrame,
-    table: Table,
-    labels: pd.Series,
-    metric: Metric | None,
+    result: Evaluation, model: Model, seen: Sighting, labels: pd.Series, metric: Metric | None
 ) -> Evaluation:
-    predictor, target = model.predictor, model.predictor.target
+    predictor, target, frame = model.predictor, model.predictor.target, seen.beside
     if len(labels) != len(frame):
         raise DataError(f"There are {len(frame):,} rows but {len(labels):,} labels.")
     truth = target.encode(labels)
@@ -181,9 +216,8 @@ def _scored(
             text = f"No row has a usable value of {target.name!r}, so this is drift alone."
             return replace(result, findings=(*result.findings, Finding("no_labels", text)))
         raise DataError(f"No row has a value of {target.name!r} that can be scored.")
-    table, truth = Table(table.values[rows], table.texts), truth[rows]
-    truth = truth.astype(int if target.labels else float)
-    made = Holdout(truth, model.values(table), weights[rows] / weights[rows].mean(), rows)
+    truth = truth[rows].astype(int if target.labels else float)
+    made = Holdout(truth, seen.values[rows], weights[rows] / weights[rows].mean(), rows)
     scores = all_scores(target.task, _predictions(model, made))
 
     protected = []
@@ -197,7 +231,7 @@ def _scored(
         n_scored=len(rows),
         scores=scores,
         score=None if metric is None else _score(model, made, metric),
-        coverage=_coverage(model, table, made),
+        coverage=_coverage(model, seen, made),
         protected=tuple(protected),
         holdout=made.thinned(),
     )
@@ -238,14 +272,13 @@ def _luck(model: Model, made: Holdout, metric: Metric, n_rows: int) -> list[floa
     return [max(least, math.sqrt(size / n_rows) * gap) for gap in (middle - low, high - middle)]
 
 
-def _coverage(model: Model, table: Table, made: Holdout) -> Coverage | None:
+def _coverage(model: Model, seen: Sighting, made: Holdout) -> Coverage | None:
     if not model.can_cover(USUAL_COVERAGE):
         return None
     if model.predictor.target.labels:
         sets = model.sets(made.values, USUAL_COVERAGE)
         return set_coverage(USUAL_COVERAGE, made.truth, made.values, sets)
-    ends = model.intervals(table, made.values, USUAL_COVERAGE)
-    return interval_coverage(USUAL_COVERAGE, made.truth, made.values, ends)
+    return interval_coverage(USUAL_COVERAGE, made.truth, made.values, seen.ends[made.rows])
 
 
 def _breaches(

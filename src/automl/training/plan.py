@@ -13,11 +13,9 @@ from automl.core.findings import Finding
 from automl.core.metrics import Metric
 from automl.core.options import Options
 from automl.core.tasks import Task
-from automl.data.dataset import Dataset
 from automl.data.frames import find_column
-from automl.data.inference import Reader
+from automl.data.origin import Origin
 from automl.data.preparation import prepare, reader_for
-from automl.data.roles import read_weights
 from automl.data.traits import traits_of
 from automl.ensemble.prices import quickest_of
 from automl.ensemble.threshold import at_costs
@@ -25,7 +23,7 @@ from automl.runtime.record import Selection
 from automl.search.problem import Problem, problem_for
 from automl.search.scorers import metric_for
 from automl.selection.selector import select
-from automl.training.evaluating import column_named, scorable
+from automl.training.evaluating import column_named
 from automl.training.protecting import Guarded, kept_out
 from automl.training.testing import HeldOut
 
@@ -40,6 +38,7 @@ class Inputs:
     times: pd.Series | None = None
     findings: tuple[Finding, ...] = ()  # from reading the file
     test: HeldOut | None = None
+    origin: Origin | None = None  # if the frame is a sample of the user's file
 
 
 @dataclass(frozen=True)
@@ -73,20 +72,22 @@ def make_plan(inputs: Inputs, options: Options) -> Plan:
             "leaves those rows out; mae would count them."
         )
         findings += (Finding("mape_zeros", text, caution=True),)
-    dataset = replace(dataset, findings=findings)
+    used = np.arange(len(dataset.y)) if dataset.origin is None else dataset.origin.rows
+    origin = dataset.origin if inputs.origin is None else inputs.origin.then(dataset.origin)
+    dataset = replace(dataset, findings=findings, origin=origin)
     problem = problem_for(dataset, metric, options)
     selection = select(traits_of(dataset), options, weighted=dataset.weights is not None)
     given = {"sample_weight": inputs.weights, "groups": inputs.groups, "times": inputs.times}
     roles = {role: _role_name(c, inputs.frame) for role, c in given.items() if c is not None}
     reader = reader_for(inputs.frame, list(_columns(inputs)), options, set(protected))
-    rows = _rows_used(inputs, dataset, reader)
-    guarded = tuple(Guarded.of(cells.iloc[rows], reader) for cells in protected.values())
+    guarded = tuple(Guarded.of(cells.iloc[used], reader) for cells in protected.values())
     test = inputs.test and replace(inputs.test, metric=metric).checked(
         dataset, roles.get("sample_weight")
     )
     reading = 0.0
     if options.max_latency_ms:
         reading = quickest_of(partial(dataset.schema.parse, inputs.frame.iloc[:1]), 5)
+    rows = used if origin is None else origin.rows
     return Plan(problem, metric, selection, roles, rows, guarded, test, reading)
 
 
@@ -111,13 +112,3 @@ def _protected(inputs: Inputs, options: Options) -> dict[str, pd.Series]:
     if clash := [name for name in names if name in wanted]:
         raise OptionError(f"{listing(clash)} cannot be protected, and also the target or in keep.")
     return {n: inputs.frame[n] if n in inputs.frame.columns else columns[n] for n in names}
-
-
-def _rows_used(inputs: Inputs, dataset: Dataset, reader: Reader) -> Array:
-    """All but those with no target or no weight."""
-    if len(dataset.y) == len(inputs.y):
-        return np.arange(len(dataset.y))
-    is_used = scorable(dataset.target.labels, dataset.target.encode(inputs.y))
-    if inputs.weights is not None:
-        is_used &= read_weights(inputs.weights, reader) > 0
-    return np.flatnonzero(is_used)

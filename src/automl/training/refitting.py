@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from automl.core.errors import DataError, OptionError, suggestion
 from automl.core.findings import Finding
 from automl.core.options import DEFAULTS, SPECS, Options, check_names
@@ -12,6 +14,7 @@ from automl.families.catalogue import all_families
 from automl.runtime.model import Model
 from automl.runtime.record import Record, TrialRecord
 from automl.runtime.running_loss import RunningLoss
+from automl.training.evaluating import column_named
 from automl.training.plan import Inputs
 from automl.training.recording import changed_options
 from automl.training.train import Trained, train
@@ -137,7 +140,7 @@ def _pinned(options: Options, model: Model, recipes: Sequence[TrialRecord]) -> O
 
 def _shaped(inputs: Inputs, model: Model, options: Options) -> Inputs:
     """With only the model's and the protected columns. Those that it ignored may be absent."""
-    schema, frame = model.predictor.schema, inputs.frame
+    schema, frame = model.predictor.schema, _with_roles(inputs, model)
     left_out = locate(list(options.drop or ()), [column.name for column in schema.columns])
     needed = tuple(column for at, column in enumerate(schema.columns) if at not in left_out)
     replace(schema, columns=needed).parse(frame.head(1))  # names the columns that are lacking
@@ -157,3 +160,15 @@ def _shaped(inputs: Inputs, model: Model, options: Options) -> Inputs:
     frame = frame[list(names)].rename(columns=names).reindex(columns=columns)
     target = model.predictor.target
     return replace(inputs, frame=frame, y=inputs.y.rename(target.name), task=target.task)
+
+
+def _with_roles(inputs: Inputs, model: Model) -> pd.DataFrame:
+    """Naming a column as weights or groups takes it out, though the first fit had it in X too."""
+    frame, names = inputs.frame.copy(deep=False), model.predictor.schema.input_names
+    shared = [name for name in model.record.roles.values() if name in names]
+    for cells in inputs.weights, inputs.groups:
+        if cells is not None and len(cells) == len(frame):
+            is_shared = 0 in locate(shared, [cells.name])
+            if is_shared and column_named(frame, cells.name) is None:
+                frame[cells.name] = cells.array
+    return frame

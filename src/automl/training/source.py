@@ -42,7 +42,10 @@ def inputs_from(
         if given is None:
             return None
         if not pd.api.types.is_scalar(given):
-            return as_series(given, role)
+            cells, origin = as_series(given, role), sheet.origin
+            if origin is None or len(cells) != origin.n_given:
+                return cells
+            return cells.iloc[origin.rows].reset_index(drop=True)
         name = find_column(given, list(frame.columns), role)
         if role != "time":  # the time is known for new rows too, so it stays a feature
             used_up.append(name)
@@ -58,7 +61,7 @@ def inputs_from(
     )
     held_out = None if test is None else _held_out(test, str(y.name))
     frame = frame.drop(columns=used_up)
-    return Inputs(frame, y, task, weights, groups, times, sheet.findings, held_out)
+    return Inputs(frame, y, task, weights, groups, times, sheet.findings, held_out, sheet.origin)
 
 
 def _is_path(data: Any) -> bool:

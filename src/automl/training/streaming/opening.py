@@ -16,6 +16,7 @@ from automl.data.dataset import Dataset
 from automl.data.frames import find_column, locate
 from automl.data.hashed import HashedColumn
 from automl.data.inference import Reader
+from automl.data.levels import are_genotypes
 from automl.data.numbers import read_number
 from automl.data.preparation import prepare
 from automl.data.schema import Column, Schema
@@ -152,7 +153,7 @@ def _second_chances(dataset: Dataset, frame: pd.DataFrame) -> dict[str, str | No
 
 
 def _open_ended(column: Column, values: Array) -> Column:
-    if column.kind != "category":
+    if column.kind != "category" or are_genotypes(column.levels):  # hashes ignore case
         return column
     if len(column.levels) <= _MOST_LISTED:
         return HashedColumn.like(column)

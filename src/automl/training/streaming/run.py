@@ -14,6 +14,7 @@ from automl.core.errors import AutoMLError, OptionError
 from automl.core.findings import Finding
 from automl.core.progress import Progress, log
 from automl.core.writing import check_writable
+from automl.data.stopping import Stopper
 from automl.runtime.file import load_model, save_model
 from automl.runtime.model import Model
 from automl.runtime.stream_state import Place, state_of
@@ -22,6 +23,7 @@ from automl.training.streaming.opening import gather
 from automl.training.streaming.product import model_of, standing
 from automl.training.streaming.source import Chunk, chunks_of
 from automl.training.streaming.stream import Rows, Stream
+from automl.training.streaming.vetting import check_belonging
 
 Path = str | os.PathLike[str]
 
@@ -50,18 +52,27 @@ def learn_stream(
     request = request_for(arguments, state.request if state else None)
 
     names = earlier.predictor.schema.input_names if earlier else ()
-    chunks = chunks_of(data, [request.target, *names], state.place if state and resume else Place())
-    if earlier and state and state.opening is None:
-        stream = Stream.resume(earlier)
-    else:
-        opening = gather(chunks, request, earlier)
-        stream, chunks = Stream.begin(request, opening), chain([opening.chunk], chunks)
-    known = earlier.record.findings if earlier else ()
-    known += _announced(stream.findings, known)
-
-    model = _learn_all(stream, chunks, checkpoints)
+    start, stopper = state.place if state and resume else Place(), Stopper()
+    chunks = chunks_of(data, [request.target, *names], start, stopper)
+    with stopper.listening():
+        if earlier and not resume and _is_same_file(out, update):
+            first = next(chunks)
+            check_belonging(earlier, first.frame, str(out))
+            chunks = chain([first], chunks)
+        if earlier and state and state.opening is None:
+            stream = Stream.resume(earlier)
+        else:
+            opening = gather(chunks, request, earlier)
+            stream, chunks = Stream.begin(request, opening), chain([opening.chunk], chunks)
+        known = earlier.record.findings if earlier else ()
+        known += _announced(stream.findings, known)
+        model = _learn_all(stream, chunks, checkpoints, stopper)
     _announced(model.record.findings, known)
     return model
+
+
+def _is_same_file(out: Path | None, update: Path | None) -> bool:
+    return bool(out and update and pathlib.Path(out).resolve() == pathlib.Path(update).resolve())
 
 
 class _Checkpoints:
@@ -93,7 +104,9 @@ class _Checkpoints:
             log.warning(text, self.out, f"{stream.place.n_rows:,}")
 
 
-def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints) -> Model:
+def _learn_all(
+    stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoints, stopper: Stopper
+) -> Model:
     """Another thread learns each chunk while this one reads the next.
 
     Interrupts reach only this one, so a stream is never saved halfway through a chunk, and no
@@ -115,6 +128,8 @@ def _learn_all(stream: Stream, chunks: Iterator[Chunk], checkpoints: _Checkpoint
                 learning.result()
                 learning = learner.submit(learn, rows)
             learning.result()
+            if stopper.has_stopped:
+                raise KeyboardInterrupt
         except (AutoMLError, KeyboardInterrupt) as stop:
             reason = "the input was bad" if isinstance(stop, AutoMLError) else "it was interrupted"
             learner.submit(checkpoints.rescue, stream, n_before, reason).result()

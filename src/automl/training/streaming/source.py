@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from automl.core.findings import Finding
 from automl.data.cells import spell
 from automl.data.files import Sheet, read_in_chunks
 from automl.data.frames import as_frame
+from automl.data.stopping import Stopper
 from automl.runtime.stream_state import Place
 
 CHUNK_BYTES = 2**23  # enough for Arrow to parse on two cores
@@ -26,10 +28,12 @@ class Chunk:
     findings: tuple[Finding, ...] = ()
 
 
-def chunks_of(data: Any, expected: Collection[str], start: Place) -> Iterator[Chunk]:
+def chunks_of(
+    data: Any, expected: Collection[str], start: Place, stopper: Stopper
+) -> Iterator[Chunk]:
     """The rows after `start`, which must be a place in this very input."""
     n_read, first_row = 0, ""
-    for sheet in _sheets(data, expected):
+    for sheet in _sheets(data, expected, stopper):
         frame, n_skipped = sheet.frame, start.n_rows - n_read
         n_read, first_row = n_read + len(frame), first_row or _digest(frame, 0)
         if 0 < n_skipped <= len(frame) and first_row + _digest(frame, n_skipped - 1) != start.ends:
@@ -37,14 +41,15 @@ def chunks_of(data: Any, expected: Collection[str], start: Place) -> Iterator[Ch
         if n_skipped < len(frame):
             place = Place(n_read, first_row + _digest(frame, -1))
             yield Chunk(frame.iloc[max(0, n_skipped) :], place, sheet.findings)
-    if n_read < start.n_rows:
+    if n_read < start.n_rows and not stopper.has_stopped:
         raise _not_the_same(start)
 
 
-def _sheets(data: Any, expected: Collection[str]) -> Iterator[Sheet]:
+def _sheets(data: Any, expected: Collection[str], stopper: Stopper) -> Iterator[Sheet]:
     if isinstance(data, str | os.PathLike):
-        chunk_bytes = _PIPE_BYTES if data == "-" else CHUNK_BYTES
-        return read_in_chunks(data, expected=expected, chunk_bytes=chunk_bytes)
+        if data == "-" or Path(data).is_fifo():
+            return read_in_chunks(data, expected=expected, chunk_bytes=_PIPE_BYTES, stopper=stopper)
+        return read_in_chunks(data, expected=expected, chunk_bytes=CHUNK_BYTES)
     frame = as_frame(data)
     if frame.empty:
         raise DataError("The table has no rows to learn from.")
