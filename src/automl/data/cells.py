@@ -123,8 +123,11 @@ def count_distinct(cells: pd.Series) -> int:
 
 def spread(cells: pd.Series, most: int = 200) -> list[Any]:
     """The distinct values among some cells taken from top to bottom, placeholders aside."""
-    present = np.flatnonzero(~np.asarray(cells.array.isna()))
-    _, values = distinct(cells.iloc[thinned(present, most)])
+    present = thinned(np.flatnonzero(~np.asarray(cells.array.isna())), most)
+    if isinstance(cells.array, pd.arrays.ArrowStringArray):
+        values = _arrow_cells(cells).take(present).unique().to_pylist()
+    else:
+        _, values = distinct(cells.iloc[present])
     return [value for value in values if fold(spell(value)) not in PLACEHOLDERS]
 
 
@@ -140,11 +143,8 @@ def without_blanks(text: Any) -> Any:
     return pc.if_else(pc.is_in(text, pa.array(_USUAL_BLANKS, text.type)), None, text)
 
 
-def may_mention(cells: pd.Series, pattern: str) -> bool:
-    """False if no cell has the pattern in any case. Searching cell by cell takes far longer."""
-    if not isinstance(cells.array, pd.arrays.ArrowStringArray):
-        return cells.dtype.kind == "O"
-    text = arrow_text(cells)
+def may_mention(text: Any, pattern: str) -> bool:
+    """False if no Arrow string has the pattern, in any case. Cell by cell takes far longer."""
     contents = [chunk.buffers()[2] for chunk in getattr(text, "chunks", [text])]
     joined = pa.array([memoryview(content) for content in contents if content], pa.large_binary())
     joined = joined.view(pa.large_string())

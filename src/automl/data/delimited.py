@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from automl.data.sheet import Request, check_width, count_rows, tidy
 
 HEAD_BYTES = 2**20  # the first chunk has this much at least, to tell the table's shape by
 _PIECE_BYTES = 2**23
+_USUAL_ROW_BYTES = 2**11
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
@@ -52,8 +54,8 @@ def _pieces(content: BufferedReader, size: int) -> Iterator[bytes]:
 def _read_text(pieces: Iterator[bytes], request: Request) -> Iterator[pd.DataFrame]:
     with _cells_up_to(MAX_CELL_LENGTH):
         separator, head = find_separator(_head(pieces), request.expected)
-        pieces = chain([head], pieces)
-        blocks = whole_records(pieces, separator, request.chunk_bytes, request.was_stopped)
+        pieces, size = _with_block_size(head, pieces, request)
+        blocks = whole_records(pieces, separator, size, request.was_stopped)
         first = next(blocks, Block(b""))
         layout = _find_layout(first, separator, request.expected)
     blocks = chain([first.after_lines(layout.top_lines)], blocks)
@@ -69,6 +71,22 @@ def _head(pieces: Iterator[bytes]) -> bytes:
         if len(head) > LONGEST_ROW or (len(head) >= HEAD_BYTES and end_of_line(head, 20)):
             break
     return head
+
+
+def _with_block_size(
+    head: bytes, pieces: Iterator[bytes], request: Request
+) -> tuple[Iterator[bytes], int | None]:
+    """All the pieces, and how many bytes to parse at a time; None is all of them."""
+    ahead = deque([head])
+    while sum(map(len, ahead)) <= request.whole_bytes and (piece := next(pieces, b"")):
+        ahead.append(piece)
+    is_whole = sum(map(len, ahead)) <= request.whole_bytes
+    pieces = chain((ahead.popleft() for _ in range(len(ahead))), pieces)
+    if request.chunk_bytes is None or is_whole:
+        return pieces, None
+    # Each column of each chunk has a fixed cost, so a wide table's chunks need enough rows.
+    row_bytes = (end_of_line(head, 20) or 0) // 20
+    return pieces, request.chunk_bytes * min(1 + row_bytes // _USUAL_ROW_BYTES, 8)
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,11 @@ def find_separator(text: bytes, expected: Collection[str]) -> tuple[str, bytes]:
         return count_named(table[0], expected), fitting
 
     start = text[: 2**20]
-    present = [separator for separator in _SEPARATORS if separator.encode() in start]
-    return max([*present, NO_SEPARATOR], key=merit), text
+    merits = {mark: merit(mark) for mark in _SEPARATORS if mark.encode() in start}
+    # Whole lines can match one name at best, so they are tried only if nothing else matches any.
+    if max(merits.values(), default=(-1, 0))[0] < bool(expected):
+        merits[NO_SEPARATOR] = merit(NO_SEPARATOR)
+    return max(merits, key=merits.__getitem__), text
 
 
 def find_unwrapping(lines: Sequence[str], expected: Collection[str]) -> Callable[[str], str] | None:

@@ -38,6 +38,7 @@ def read_in_chunks(
     expected: Collection[str] = (),
     keep_blank_rows: bool = False,
     chunk_bytes: int = CHUNK_BYTES,
+    whole_bytes: int = 0,
     stopper: Stopper | None = None,
 ) -> Iterator[Sheet]:
     """The rows that `read_table` gives, in order and in constant memory, from a file of any size.
@@ -46,7 +47,8 @@ def read_in_chunks(
     describe the whole file, so they come with the last chunk. A column with no name appears
     with the first chunk that has a value for it, and stays.
     """
-    return _sheets(os.fspath(source), Request(expected, keep_blank_rows, chunk_bytes, stopper))
+    request = Request(expected, keep_blank_rows, chunk_bytes, whole_bytes, stopper)
+    return _sheets(os.fspath(source), request)
 
 
 def _sheets(path: str, request: Request) -> Iterator[Sheet]:

@@ -91,6 +91,14 @@ def labels_of(frame: pd.DataFrame) -> tuple[Any, ...]:
     return tuple(labels.to_numpy(dtype=object).tolist() if is_arrow else labels.tolist())
 
 
+def columns_of(frame: pd.DataFrame) -> list[pd.Series]:
+    """Without the frame's attrs, which pandas would copy for each column and each slice of it."""
+    if frame.attrs:
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+    return [cells for _, cells in frame.items()]
+
+
 @lru_cache(maxsize=8)
 def _are_tidy(labels: tuple[Any, ...]) -> bool:
     return tuple(unique_names(labels)) == labels

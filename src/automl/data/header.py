@@ -34,6 +34,8 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
     if not expected:
         return shaped
     wanted = _keys(expected)
+    if 2 * len(wanted & _keys(rows[shaped])) > len(wanted):
+        return shaped
     found = [wanted & _keys(row) for row in rows]
     named = max(range(len(rows)), key=lambda position: len(found[position]))
     if len(found[named]) == len(found[shaped]):

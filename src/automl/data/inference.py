@@ -48,7 +48,7 @@ _DATE_RANGES = {
     **dict.fromkeys(("date", "dob", "datum", "fecha"), ((2e4, 6e4), *_UNIX)),
     **dict.fromkeys(("time", "timestamp", "datetime", "epoch", "ts", "at"), _UNIX),
 }
-_MANY_IDS = 10_000
+_MANY_IDS = 1_000
 _DURATION_WORDS = frozenset({"duration", "elapsed", "runtime", "length", "pace", "lap", "wait"})
 
 

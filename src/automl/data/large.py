@@ -12,7 +12,7 @@ import pyarrow as pa
 from automl.core.arrays import Array
 from automl.core.findings import Finding
 from automl.data.files import Sheet, read_in_chunks
-from automl.data.frames import locate
+from automl.data.frames import columns_of, locate
 from automl.data.numbers import frame_mark
 from automl.data.origin import Origin
 from automl.data.stores import AsGiven, Numbers, Store, Words
@@ -31,15 +31,16 @@ def read_for_training(
     In a large file, plain numbers come as floats and other text as Arrow dictionaries. The
     `expected` columns stay as written.
     """
-    chunks = read_in_chunks(source, expected=expected, chunk_bytes=CHUNK_BYTES)
-    head = list(islice(chunks, _FEW_CHUNKS + 1))
+    chunks = read_in_chunks(
+        source, expected=expected, chunk_bytes=CHUNK_BYTES, whole_bytes=_FEW_CHUNKS * CHUNK_BYTES
+    )
+    head = list(islice(chunks, 2))
     if len(head) == 1:
         return head[0]
     first = head[0].frame
     names = list(first.columns)
-    is_small = len(head) <= _FEW_CHUNKS
     as_written = [names[at] for at in locate(list(expected), names) if at is not None]
-    gathering = _Gathering(first, names if is_small else as_written, _MEMORY_SHARE * memory)
+    gathering = _Gathering(first, as_written, _MEMORY_SHARE * memory)
     del first
     findings: tuple[Finding, ...] = ()
     # Storing a chunk takes about as long as parsing the next, and Arrow lets both run at once.
@@ -79,7 +80,7 @@ class _Gathering:
         self._n_seen += len(frame)
         if self._rate < 1:
             frame, lots = frame[lots < self._rate], lots[lots < self._rate]
-        self._stores = {name: self._store(name, cells).add(cells) for name, cells in frame.items()}
+        self._stores = {c.name: self._store(c.name, c).add(c) for c in columns_of(frame)}
         self._lots.append(lots)
         self._n_kept += len(frame)
         while self._n_kept > 1_000 and self._size() > self._room:

@@ -15,7 +15,10 @@ def restatement(reading: Reading, gauge: Gauge, n_columns: int) -> str | None:
     present = ~np.isnan(reading.values)
     x, y = reading.values[present], gauge.y[present]
     evidence = _BEYOND_CHANCE + np.log(n_columns)
-    if _is_relabelled(x, y, evidence) or _is_relabelled(present, gauge.y, evidence):
+    may_repeat = reading.n_different <= reading.n_present / 4
+    if (may_repeat and _is_relabelled(x, y, evidence)) or (
+        not present.all() and _is_relabelled(present, gauge.y, evidence)
+    ):
         if present.all() or len(np.unique(y)) > 1:
             return "it has one value for each value of the target"
         return "it is blank for one value of the target and filled for the other"
@@ -43,6 +46,8 @@ def is_near_copy(reading: Reading, gauge: Gauge) -> bool:
 
 
 def _is_relabelled(x: Array, y: Array, evidence: float) -> bool:
+    if len(pd.unique(x[:1_000])) != len(pd.unique(y[:1_000])):
+        return False
     x_values, x_codes = np.unique(x, return_inverse=True)
     _, firsts, y_codes, counts = np.unique(y, True, True, True)
     if len(x_values) != len(counts) or not 2 <= len(counts) <= len(y) / 4:
@@ -55,15 +60,19 @@ def _is_rescaled(x: Array, y: Array) -> bool:
     """Whether x is a straight line in y, but for the rounding of either."""
     if y.min() == y.max():
         return False
-    (u, x_step), (v, y_step) = _standardised(x), _standardised(y)
+    u, v = _standardised(x), _standardised(y)
     errors = u - v * (u @ v / len(u))
-    return bool(errors.var() < 1e-4 and np.abs(errors).max() < 0.75 * (x_step + y_step) + 1e-4)
+    return bool(errors.var() < 1e-4 and np.abs(errors).max() < 0.75 * (_step(x) + _step(y)) + 1e-4)
 
 
-def _standardised(x: Array) -> tuple[Array, float]:
-    """x and the size of its last decimal place, both in standard deviations."""
+def _standardised(x: Array) -> Array:
+    x = x / np.abs(x).max()
+    return (x - x.mean()) / x.std()
+
+
+def _step(x: Array) -> float:
+    """The size of the last decimal place, in standard deviations."""
     size = np.abs(x).max()
     places = range(7) if size < 1e15 else ()
     step = next((10.0**-n for n in places if np.allclose(x, x.round(n), rtol=1e-7, atol=0)), 0.0)
-    x = x / size
-    return (x - x.mean()) / x.std(), step / size / x.std()
+    return step / size / (x / size).std()

@@ -31,6 +31,7 @@ _DIGITS = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}){rest}")
     for mark, group, rest in ((".", ",", r"(?:\.(\d*))?"), (",", ".", r"(?:,(\d+))?"))
 }
+_LONGEST = 50  # characters: past that, a cell is prose
 _SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
 _TYPOGRAPHY = str.maketrans("−–‐’", "---'") | INVISIBLE
 _BARE = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII)  # the same under either decimal mark
@@ -133,7 +134,8 @@ def shown_mark(cells: Iterable[object]) -> str:
     >>> shown_mark(["1.234", "80,5", "n/a"])
     ','
     """
-    marked = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
+    short = (cell for cell in cells if isinstance(cell, str) and len(cell) <= _LONGEST)
+    marked = {cell for cell in short if "." in cell or "," in cell}
     votes = Counter(filter(None, map(_mark_in, marked)))
     return next((mark for mark, count in votes.items() if count >= 0.9 * votes.total()), "")
 

@@ -20,7 +20,7 @@ def read_parquet(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:
         check_width(file.metadata.num_columns)
         if not file.metadata.num_rows:
             raise DataError("it has no rows.")
-        frames = _frames(file, request.chunk_bytes)
+        frames = _frames(file, request)
         first = next(frames)
         yield from named(chain([first], frames), [str(name) for name in first.columns], request)
     except (pa.ArrowException, OSError) as error:
@@ -29,12 +29,12 @@ def read_parquet(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:
         ) from error
 
 
-def _frames(file: Any, chunk_bytes: int | None) -> Iterator[pd.DataFrame]:
-    about = file.metadata
+def _frames(file: Any, request: Request) -> Iterator[pd.DataFrame]:
+    about, chunk_bytes = file.metadata, request.chunk_bytes
     stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
     # A constant column is stored in a few bytes, however long it is.
     size = max(stored, 4 * about.num_rows * about.num_columns, 1)
-    if chunk_bytes is None:
+    if chunk_bytes is None or size <= request.whole_bytes:
         check_size(size, MAX_UNPACKED_BYTES)
         tables = [file.read()]
     else:

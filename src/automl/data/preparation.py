@@ -15,7 +15,7 @@ from automl.core.options import Options
 from automl.core.sampling import one_in
 from automl.data.cells import spell
 from automl.data.dataset import Dataset
-from automl.data.frames import find_column
+from automl.data.frames import columns_of, find_column
 from automl.data.inference import Reader
 from automl.data.origin import Origin
 from automl.data.outcome import WantedTask, read_target
@@ -123,7 +123,7 @@ def _take(data: Any, rows: Array) -> Any:
 
 def _read_columns(drop: set[str], rows: Array, reader: Reader) -> tuple[Array, list[Reading]]:
     """Each column goes straight to its place in the table, so that memory holds it only once."""
-    columns = [cells for name, cells in reader.frame.items() if name not in drop]
+    columns = [cells for cells in columns_of(reader.frame) if cells.name not in drop]
     values, readings = np.empty((len(rows), len(columns))), []
     for cells, place in zip(columns, values.T, strict=True):
         reading = reader.read(_take(cells, rows))

@@ -25,7 +25,7 @@ from automl.data.cells import (
     spell,
 )
 from automl.data.dates import read_dates, read_plain_dates, show_date, split_moments
-from automl.data.frames import labels_of, locate
+from automl.data.frames import columns_of, labels_of, locate
 from automl.data.levels import is_yes_or_no
 from automl.data.numbers import (
     frame_mark,
@@ -194,6 +194,13 @@ def _are_fractions(values: Array, cells: pd.Series) -> bool:
     return bool(is_small) and not any("%" in spell(cell) for cell in cells.tolist())
 
 
+def _columns_at(frame: pd.DataFrame, positions: Array) -> list[pd.Series]:
+    if 4 * len(positions) < frame.shape[1]:  # taking them one by one costs four times as much
+        return [frame.iloc[:, at] for at in positions]
+    every = columns_of(frame)
+    return [every[at] for at in positions]
+
+
 def _python_cells(frame: pd.DataFrame) -> Array:
     if len(frame) == 1:
         # Several times quicker, but it may turn a long whole number into a float.
@@ -268,11 +275,12 @@ class Schema:
             places = (np.cumsum(is_typed) - 1)[positions].tolist()
             values = {at: bulk[places[at]] for at in np.flatnonzero(is_bulk).tolist()}
         shown = frame_mark(frame, positions[self._is_number & ~is_typed[positions]].tolist())
-        for at, column in enumerate(self._respelled(shown, separator)):
-            if at not in values:
-                values[at], is_unreadable = column.read(frame.iloc[:, positions[at]], texts)
-                if is_unreadable.any():
-                    unreadable[:, at] = is_unreadable
+        columns = self._respelled(shown, separator)
+        left = [at for at in range(len(columns)) if at not in values]
+        for at, cells in zip(left, _columns_at(frame, positions[left]), strict=True):
+            values[at], is_unreadable = columns[at].read(cells, texts)
+            if is_unreadable.any():
+                unreadable[:, at] = is_unreadable
         return side_by_side([values[at] for at in range(len(positions))], len(frame)), unreadable
 
     def _locate(self, given: tuple[object, ...]) -> Array:

@@ -45,6 +45,7 @@ class Request:
     expected: Collection[str]
     keep_blank_rows: bool
     chunk_bytes: int | None  # None asks for the whole table at once
+    whole_bytes: int = 0  # up to this size, the table comes at once all the same
     stopper: Stopper | None = None  # which may end delimited text early
     findings: list[Finding] = field(default_factory=list)
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from automl.core.arrays import Array
-from automl.data.cells import may_mention
+from automl.data.cells import arrow_text, may_mention
 from automl.data.schema import Column
 
 TOTAL = r"(grand )?total[se]?|sum(me)?|gesamt(summe)?|totaal|итого|合计|合計"
 _SUBTOTAL = rf"{TOTAL}|(sub|sous)[- ]?tota+l[se]?|zwischensumme|(gesamt|teil)?ergebnis|小计|小計"
-_LABEL = rf"\W*({_SUBTOTAL})([ :(].*|\W*)|.* ({_SUBTOTAL})\W*"
+_LABEL = rf"^[ *-]*({_SUBTOTAL})([ :(*]|$)| ({_SUBTOTAL})[ :*]*$"
 _N_LABELLED, _N_SUMMED = 4, 30  # the first columns, in which to look for labels and for sums
 _N_TRIED = 30  # labelled rows
 _PROSE_BYTES = 60  # a cell, on average
@@ -25,9 +26,10 @@ class Subtotals:
         """The positions of the subtotals in the next part of a table."""
         is_labelled = np.zeros(len(body), dtype=bool)
         for _, cells in body.iloc[:, :_N_LABELLED].items():
-            if cells.nbytes < _PROSE_BYTES * len(cells) and may_mention(cells, _SUBTOTAL):
-                matches = cells.astype("str").str.fullmatch(_LABEL, case=False)
-                is_labelled |= matches.to_numpy(dtype=bool, na_value=False)
+            text = arrow_text(cells.astype("str"))
+            if text.nbytes < _PROSE_BYTES * len(text) and may_mention(text, _SUBTOTAL):
+                matches = pc.match_substring_regex(text, _LABEL, ignore_case=True)
+                is_labelled |= matches.fill_null(False).to_numpy(zero_copy_only=False)
         labelled = np.flatnonzero(is_labelled & is_record)
         if len(labelled) and not self._are_proven:
             is_addend = is_record & ~is_labelled
