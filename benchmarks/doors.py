@@ -19,6 +19,7 @@ from pathlib import Path
 import bare_job
 import lightgbm
 import pandas as pd
+import shap  # noqa: F401  (so that no timing includes its import)
 from race.tables import Table, predictions_of, tables_in
 
 import automl

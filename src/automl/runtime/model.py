@@ -17,7 +17,6 @@ from automl.runtime.profile import Profile
 from automl.runtime.record import Record
 from automl.runtime.uncertainty import ClassSets, Intervals, check_coverage
 
-IS_PIECE = "is_piece"  # in the attrs of a frame whose caller checks the whole for lost columns
 _RELIANCE = 0.05  # of the scores' spread: a column whose loss moves them this much is relied on
 _UNCALIBRATED = (
     "This model holds no measure of its uncertainty. Train it again, as automl refit does."
@@ -39,8 +38,7 @@ class Model:
 
     def read(self, frame: pd.DataFrame) -> Parsed:
         parsed = self.predictor.schema.parse(frame)
-        if not frame.attrs.get(IS_PIECE):
-            self.check_for_lost_columns(blank_columns(parsed.table), len(frame))
+        self.check_for_lost_columns(blank_columns(parsed.table), len(frame))
         return parsed
 
     def values(self, table: Table) -> Array:
