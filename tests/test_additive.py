@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from readable_jobs import loans, refit
 
+from automl.core.errors import OptionError
+
 
 def labels_of(fitted):
     return {fitted.detail.terms[curve.feature].label for curve in fitted.detail.additive.curves}
@@ -80,3 +82,9 @@ def test_absolute_loss_follows_the_median():
     assert refit("additive", frame, y, loss="absolute").predictions(one) == pytest.approx(
         5, abs=0.5
     )
+
+
+def test_a_loss_for_counts_is_refused_rather_than_taken_for_squared():
+    frame, risk, _ = loans(100)
+    with pytest.raises(OptionError, match="no poisson loss"):
+        refit("additive", frame, np.exp(risk), loss="poisson")
