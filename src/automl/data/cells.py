@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl.core.arrays import Array
-from automl.core.sampling import thinned
+from automl.core.sampling import one_in
 
 # Never a value, in a column of any kind. All three sets hold `fold`ed text.
 NOTHING = frozenset(
@@ -123,12 +124,18 @@ def count_distinct(cells: pd.Series) -> int:
 
 def spread(cells: pd.Series, most: int = 200) -> list[Any]:
     """The distinct values among some cells taken from top to bottom, placeholders aside."""
-    present = thinned(np.flatnonzero(~np.asarray(cells.array.isna())), most)
     if isinstance(cells.array, pd.arrays.ArrowStringArray):
-        values = _arrow_cells(cells).take(present).unique().to_pylist()
+        text = _arrow_cells(cells).drop_null()
+        values = text.take(_some_rows(len(text), most)).unique().to_pylist()
     else:
-        _, values = distinct(cells.iloc[present])
+        present = np.flatnonzero(~np.asarray(cells.array.isna()))
+        _, values = distinct(cells.iloc[present[_some_rows(len(present), most)]])
     return [value for value in values if fold(spell(value)) not in PLACEHOLDERS]
+
+
+@lru_cache(maxsize=8)  # a table's columns are equally long
+def _some_rows(n_rows: int, most: int) -> Array:
+    return one_in(1 + n_rows // most, n_rows)
 
 
 def arrow_text(cells: pd.Series) -> Any:

@@ -4,7 +4,10 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, filterfalse
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from automl.core.errors import FileError
 from automl.core.findings import Finding
@@ -26,8 +29,8 @@ _MARKUP = re.compile(rb'\s*(<\?xml|<!doctype|<html|(\[\s*)?\{\s*"[^"]*"\s*:)', r
 _REMEDY = "Give a CSV, TSV, Parquet or Excel file."
 _REJOIN = "If it was joined from several files, save each as UTF-8 and join them again."
 # UTF-8 that no other text spells by chance. East Asian code pages need a longer run to tell.
-_ASIAN_UTF8 = rb"(?:[\xe3-\xed][\x80-\xbf]{2})"
-_ANY_UTF8 = rb"[\xc2\xc3\xc5][\x80-\xbf]|\xe2[\x80\x82]|(?:[\xce-\xd1][\x80-\xbf]){2}|%b{2}"
+_ASIAN_UTF8 = r"([\xe3-\xed][\x80-\xbf]{2})"
+_OTHER_UTF8 = r"[\xc2\xc3\xc5][\x80-\xbf]|\xe2[\x80\x82]|([\xce-\xd1][\x80-\xbf]){2}"
 
 
 def as_utf8(pieces: Iterator[bytes], findings: list[Finding]) -> Iterator[bytes]:
@@ -74,8 +77,9 @@ def _unmixed(piece: bytes, encoding: str) -> bytes:
     """A code page decodes lines of UTF-8 without complaint, into nonsense."""
     if encoding.casefold().startswith("utf") or piece.isascii():
         return piece
-    sign = _ANY_UTF8 % _ASIAN_UTF8 if "125" in encoding else _ASIAN_UTF8 + b"{4}"
-    for line in filter(re.compile(sign).search, filterfalse(bytes.isascii, piece.splitlines())):
+    sign = f"{_OTHER_UTF8}|{_ASIAN_UTF8}{{2}}" if "125" in encoding else f"{_ASIAN_UTF8}{{4}}"
+    lines = pa.array(piece.splitlines(), pa.large_binary())
+    for line in lines.filter(pc.match_substring_regex(lines, sign)).to_pylist():
         with suppress(UnicodeDecodeError):
             raise FileError(
                 f"it mixes encodings: some lines are {encoding}, but {line.decode()[:80]!r} is "

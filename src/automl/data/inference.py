@@ -42,6 +42,7 @@ from automl.data.schema import DURATION, Column, Kind, Texts
 # Chinese, Japanese and Thai put no spaces between words.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|[\u0e00-\u0e7f]{4}|\b[^\W\d_]{2,}\b")
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
+_DIGIT = re.compile(r"\d")
 # Where a name says so, numbers in these ranges are spreadsheet days, seconds or milliseconds.
 _UNIX = ((3e8, 4e9), (3e11, 4e12))
 _DATE_RANGES = {
@@ -50,6 +51,15 @@ _DATE_RANGES = {
 }
 _MANY_IDS = 1_000
 _DURATION_WORDS = frozenset({"duration", "elapsed", "runtime", "length", "pace", "lap", "wait"})
+
+
+@dataclass(frozen=True)
+class _Glance:
+    cells: pd.Series
+
+    @cached_property
+    def sample(self) -> list[Any]:
+        return spread(self.cells)
 
 
 @dataclass(frozen=True)
@@ -86,25 +96,24 @@ class Reader:
             case "category":
                 return self.categories(cells)
             case "text":
-                keys = [fold(spell(cell)) for cell in cells.dropna().iloc[:5_000].tolist()]
-                repeats = len(set(keys)) <= 0.8 * len(keys)
-                return _read(self._column(cells, "text", caseless=repeats), cells)
+                return _read(self._column(cells, "text", caseless=_repeat(cells)), cells)
 
     def _guess(self, cells: pd.Series) -> Reading:
         if kind := _kind_of_dtype(cells.dtype):
             return self._as(kind, cells)
-        if numbers := self.quantities(cells):
+        glance = _Glance(cells)
+        if numbers := self._quantities(cells, glance):
             if numbers.n_different == 1:  # a tick: only its presence tells
                 blanked = cells if numbers.strays else cells.mask(np.isnan(numbers.values))
                 return self.categories(blanked)
             is_dated = _may_be_dates(numbers) and not (dates := self._dates(cells)).strays
             return dates if is_dated else numbers
-        sample = [spell(cell) for cell in spread(cells)]
+        sample = [spell(cell) for cell in glance.sample]
         if _are_dates(sample):
             return self._dates(cells)
         if _is_prose(cells, sample):
             return self._as("text", cells)
-        return self._ids(cells) or self.categories(cells)
+        return (self._ids(cells) if len(sample) >= 90 else None) or self.categories(cells)
 
     def _ids(self, cells: pd.Series) -> Reading | None:
         """A long column that screening will leave out, without the cost of naming its levels."""
@@ -117,11 +126,12 @@ class Reader:
 
     def quantities(self, cells: pd.Series) -> Reading | None:
         """The column as numbers, unless it holds words or codes."""
-        if _kind_of_dtype(cells.dtype) in ("category", "date"):
-            return None
+        return None if _kind_of_dtype(cells.dtype) else self._quantities(cells, _Glance(cells))
+
+    def _quantities(self, cells: pd.Series, glance: _Glance) -> Reading | None:
         reading, has_percent = self._plain_numbers(cells), False
         if reading is None:
-            sample = spread(cells)
+            sample = glance.sample
             if _are_durations(sample, cells.name):
                 return _read(self._column(cells, "number", unit=DURATION), cells)
             if not _are_numbers(sample):
@@ -158,9 +168,9 @@ class Reader:
             decimal = self._table_mark if "decimal" in self.frame.attrs else "."
             return _read(self._column(cells, "number", decimal=decimal), cells)
         text = arrow_text(cells)
-        if text is None or self._table_mark != "." or cells.name in self.missing:
+        if text is None or cells.name in self.missing:
             return None
-        if (numbers := cast_numbers(text)) is None:
+        if (numbers := cast_numbers(text)) is None or self._table_mark != ".":
             return None
         return Reading.of(self._column(cells, "number"), numbers)
 
@@ -340,10 +350,16 @@ def _may_be_dates(numbers: Reading) -> bool:
 
 
 def _are_dates(sample: list[str]) -> bool:
-    written = [text for text in sample if not text.replace(".", "", 1).isdigit()]
+    written = [t for t in sample if _DIGIT.search(t) and not t.replace(".", "", 1).isdigit()]
     written = list(map(with_full_year, written)) if year_is_first(written) else written
     n_dates = sum(read_date(text, True) is not None for text in written)
     return n_dates >= 0.8 * len(sample) > 0
+
+
+def _repeat(texts: pd.Series) -> bool:
+    first = texts.dropna().iloc[:5_000]
+    different, most = distinct(first)[1][:-1], 0.8 * len(first)
+    return len(different) <= most or len({fold(spell(cell)) for cell in different}) <= most
 
 
 def _is_prose(cells: pd.Series, sample: list[str]) -> bool:

@@ -162,9 +162,15 @@ def cast_text(text: Any, to: Any) -> Any:
     # A cast does not stop at its first failure, and failures are slow, so a few cells go first.
     first = text[:50]
     first = text.drop_null()[:50] if first.null_count == len(first) else first
+    if _is_word(first[0].as_py() if len(first) else None):
+        return None
     if _cast(first, to) is None:
         return None if _cast(without_blanks(first), to) is None else _cast(without_blanks(text), to)
     return _cast(without_blanks(text), to) if (whole := _cast(text, to)) is None else whole
+
+
+def _is_word(cell: str | None) -> bool:
+    return cell is not None and cell[:1].isalpha() and cell[0] not in "NnIi"  # as in NA and inf
 
 
 def _cast(text: Any, to: Any) -> Any:
@@ -225,6 +231,8 @@ def _has_leading_decimal_zero(numbers: Array) -> bool:
 
 def read_plain_numbers(cells: pd.Series, decimal: str) -> tuple[Array, Array | None]:
     """Read in bulk what needs no thought. Also gives the rows that do, if there are any."""
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=np.float64), None
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(dtype=np.float64, na_value=np.nan), None
     if cells.dtype.kind == "m":

@@ -137,7 +137,8 @@ class Column:
         return _or_blank((read_duration if self.unit == DURATION else read_number)(text), text)
 
     def _level(self, cell: object) -> float:
-        text = spell(cell)
+        if not (text := spell(cell)):
+            return math.nan
         if (code := self._codes.get(text)) is not None:
             return code
         if (code := self._folded_codes.get(key := fold(text))) is not None:

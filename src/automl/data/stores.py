@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from automl.core.arrays import Array
-from automl.data.cells import arrow_text, without_blanks
+from automl.data.cells import arrow_text, may_mention, without_blanks
 from automl.data.numbers import has_leading_zeros, hides_versions, read_plain_numbers
 
 
@@ -53,15 +53,14 @@ class Numbers:
     def _read(self, cells: pd.Series) -> Array | None:
         """None unless the numbers say all that the text does."""
         text = arrow_text(cells)
-        if self._mark != ".":
-            text = without_blanks(text)
-            if pc.any(pc.match_substring(text, ".")).as_py():
-                return None
-            cells = pd.Series(text, dtype="str")
+        if self._mark != "." and may_mention(text, r"\."):
+            return None
+        if self._mark == ",":
+            cells = pd.Series(without_blanks(text), dtype="str")
         values, rest = read_plain_numbers(cells, self._mark)
         if rest is not None:
             return None
-        is_whole = np.array_equal(values, np.rint(values), equal_nan=True)
+        is_whole = not ((values < (whole := np.rint(values))) | (values > whole)).any()
         if is_whole and ((np.abs(values) >= 2**53).any() or has_leading_zeros(text, values)):
             return None
         return None if not is_whole and hides_versions(cells, values) else values
