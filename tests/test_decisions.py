@@ -13,12 +13,11 @@ from synthetic import ROOT, houses, labelled, quick
 import automl
 from automl.core.metrics import METRICS
 from automl.core.options import Options
-from automl.data import delimited
-from automl.data.files import read_in_chunks
+from automl.data.files import delimited, read_in_chunks
 from automl.ensemble.threshold import choose_threshold
 from automl.report.results import Wanted, predict_batches
 from automl.runtime.holdout import Holdout
-from automl.training import evaluating, sighting
+from automl.training import evaluating, new_rows
 from automl.training.plan import make_plan
 from automl.training.source import inputs_from
 
@@ -261,8 +260,8 @@ def test_refit_finds_a_column_that_was_also_the_groups(protected):
 def test_a_file_is_evaluated_in_chunks_as_it_would_be_whole(shipper, lender, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_BYTES", 2**12)
     monkeypatch.setattr(evaluating, "read_in_chunks", partial(read_in_chunks, chunk_bytes=2**12))
-    monkeypatch.setattr(sighting, "_SAMPLED_CELLS", 0)
-    monkeypatch.setattr(sighting, "_FEWEST_SAMPLED", 300)
+    monkeypatch.setattr(new_rows, "_SAMPLED_CELLS", 0)
+    monkeypatch.setattr(new_rows, "_FEWEST_SAMPLED", 300)
     for model, new in (shipper, parcels(900, 1)), (lender, loans(900, 1)):
         new = new.round(3)
         new.iloc[450:, 0] += 1_000

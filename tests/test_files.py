@@ -19,8 +19,7 @@ from hypothesis import strategies as st
 
 from automl.core.errors import AutoMLError, DataError, FileError
 from automl.core.limits import MAX_CELL_LENGTH, MAX_COLUMNS
-from automl.data import unpacking
-from automl.data.files import read_table
+from automl.data.files import read_table, unpacking
 
 CLEAN = "name,size,price\nAnn,1.5,10\nBob,2.5,20\nCy,3.5,30\n"
 TABLE = [

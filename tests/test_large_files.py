@@ -17,9 +17,8 @@ from synthetic import houses
 
 from automl.core.errors import DataError
 from automl.core.options import Options
-from automl.data import delimited, large
-from automl.data.files import read_in_chunks, read_table
-from automl.data.large import read_for_training
+from automl.data.files import delimited, large, read_in_chunks, read_table
+from automl.data.files.large import read_for_training
 from automl.data.preparation import prepare
 from automl.search import crew
 from automl.training import source

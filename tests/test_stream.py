@@ -19,7 +19,7 @@ from synthetic import ROOT
 import automl
 from automl.cli import main
 from automl.core.plain import flatten
-from automl.data import delimited
+from automl.data.files import delimited
 from automl.runtime.file import load_model
 from automl.runtime.running_loss import RunningLoss
 from automl.runtime.stream_state import state_of

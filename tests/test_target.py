@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 from automl.core.errors import DataError, OptionError
 from automl.core.options import Options
 from automl.data.inference import Reader
-from automl.data.outcome import read_target
 from automl.data.target import Target
+from automl.data.target_reading import read_target
 
 
 def read(cells, name="y", task=None, separator="", **options):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import PredefinedSplit
 
+from automl.core.errors import OptionError
 from automl.core.options import Options
 from automl.data.preparation import prepare
 from automl.data.splits import Splitter, validation_for
@@ -77,6 +78,14 @@ def test_ready_made_splits_count_the_rows_that_have_no_target(is_listed):
     splits = validation_for(dataset, list(cv.split()) if is_listed else cv, 10, 0).splits
     assert [set(dataset.y[valid] // 100) for _, valid in splits] == [{0}, {1}, {2}]
     assert all(len(train) + len(valid) == len(dataset.y) for train, valid in splits)
+
+
+def test_the_users_splits_may_not_overlap_and_get_no_credit_for_groups_that_they_part():
+    dataset, rows = dataset_of(np.arange(300.0), groups=IDS), np.arange(300)
+    with pytest.raises(OptionError, match="Split 2 of cv validates on rows that it trains on"):
+        validation_for(dataset, [(rows[:200], rows[200:]), (rows, rows[:9])], 10, 0)
+    said = [validation_for(dataset, [(rows[:n], rows[n:])], 10, 0).description for n in (200, 202)]
+    assert ["kept together" in each for each in said] == [True, False]
 
 
 def test_target_encoding_never_shows_a_row_its_own_group():

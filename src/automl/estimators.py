@@ -21,7 +21,7 @@ from automl.core.errors import DataError, OptionError
 from automl.core.options import Options, check_names
 from automl.core.streams import CHECKPOINT_SECONDS
 from automl.data.files import read_table
-from automl.data.frames import as_frame, as_series
+from automl.data.frames import as_frame, as_series, column_named
 from automl.explain.explanation import shap_explanation
 from automl.report.results import Wanted, out_of_fold_table, predict_batches
 from automl.runtime.decisions import Coverage, Protected
@@ -31,7 +31,7 @@ from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
 from automl.runtime.uncertainty import USUAL_COVERAGE
-from automl.training.evaluating import Limits, column_named, evaluate, own_metric
+from automl.training.evaluating import Limits, evaluate, own_metric
 
 if TYPE_CHECKING:
     from automl.training.plan import Inputs

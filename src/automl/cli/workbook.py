@@ -41,9 +41,8 @@ def with_types(given: pd.DataFrame, schema: Schema, table: Table) -> pd.DataFram
                 for cell, value in zip(cells.tolist(), values.tolist(), strict=True)
             ]
         else:
-            has_points = (column is None or column.kind == "number") and given.attrs[
-                "separator"
-            ] != ";"
+            may_be_number = column is None or column.kind == "number"
+            has_points = may_be_number and given.attrs["separator"] != ";"
             typed[name] = pd.Series([_typed(c, has_points) for c in cells], given.index, object)
     return typed
 

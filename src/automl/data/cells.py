@@ -122,7 +122,7 @@ def count_distinct(cells: pd.Series) -> int:
     return len(distinct(cells)[1]) - 1 if coded is None else len(coded[1])
 
 
-def spread(cells: pd.Series, most: int = 200) -> list[Any]:
+def sample_of(cells: pd.Series, most: int = 200) -> list[Any]:
     """The distinct values among some cells taken from top to bottom, placeholders aside."""
     if isinstance(cells.array, pd.arrays.ArrowStringArray):
         text = _arrow_cells(cells).drop_null()

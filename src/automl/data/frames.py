@@ -52,9 +52,19 @@ def locate(names: Sequence[str], among: Sequence[str]) -> list[int | None]:
     claimed = set(names)
     loose: dict[str, int | None] = {}
     for name in exact.keys() - claimed:
-        key = " ".join(name.casefold().split())
+        key = loose_name(name)
         loose[key] = None if key in loose else exact[name]
-    return [exact.get(name, loose.get(" ".join(name.casefold().split()))) for name in names]
+    return [exact.get(name, loose.get(loose_name(name))) for name in names]
+
+
+def loose_name(name: str) -> str:
+    """Without regard to case and spacing."""
+    return unicodedata.normalize("NFC", " ".join(name.casefold().split()))
+
+
+def column_named(frame: pd.DataFrame, name: str | None) -> pd.Series | None:
+    (position,) = locate([name], list(frame.columns)) if name else [None]
+    return None if position is None else frame.iloc[:, position]
 
 
 def find_column(name: object, names: Sequence[str], role: str) -> str:

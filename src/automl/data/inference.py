@@ -21,8 +21,8 @@ from automl.data.cells import (
     distinct,
     fold,
     name_words,
+    sample_of,
     spell,
-    spread,
 )
 from automl.data.dates import monthly_order, read_date, shown_order, with_full_year, year_is_first
 from automl.data.levels import find_levels
@@ -59,7 +59,7 @@ class _Glance:
 
     @cached_property
     def sample(self) -> list[Any]:
-        return spread(self.cells)
+        return sample_of(self.cells)
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,7 @@ class Reader:
         return Reading.of(self._column(cells, "number"), numbers)
 
     def _numbers(self, cells: pd.Series) -> Reading:
-        sample = [cell.strip() for cell in spread(cells) if isinstance(cell, str)]
+        sample = [cell.strip() for cell in sample_of(cells) if isinstance(cell, str)]
         numbers = {text: number for text in sample if (number := decipher(text))}
         units = Counter(number.unit for number in numbers.values())
         unit = next((unit for unit, count in units.items() if count >= 0.9 * units.total()), "")
@@ -223,7 +223,7 @@ class Reader:
         )
 
     def _dates(self, cells: pd.Series) -> Reading:
-        sample = spread(cells, most=2_000) if cells.dtype.kind != "M" else []
+        sample = sample_of(cells, most=2_000) if cells.dtype.kind != "M" else []
         if self._is_year_first(cells.name, sample):
             return _read(self._column(cells, "date", year_first=True), cells)
         reading = _read(self._column(cells, "date", day_first=self.options.day_first), cells)

@@ -18,7 +18,6 @@ from automl.data.dataset import Dataset
 from automl.data.frames import columns_of, find_column
 from automl.data.inference import Reader
 from automl.data.origin import Origin
-from automl.data.outcome import WantedTask, read_target
 from automl.data.reading import Reading
 from automl.data.repeats import find_copies, merge_groups
 from automl.data.roles import read_groups, read_times, read_weights
@@ -26,6 +25,7 @@ from automl.data.schema import Schema
 from automl.data.screening import screen
 from automl.data.strength import Gauge
 from automl.data.table import Table, row_blocks
+from automl.data.target_reading import WantedTask, read_target
 
 
 def prepare(

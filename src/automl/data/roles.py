@@ -5,7 +5,9 @@ import pandas as pd
 
 from automl.core.arrays import Array
 from automl.core.errors import DataError
+from automl.core.options import Options
 from automl.data.cells import NOTHING, distinct, fold, spell
+from automl.data.frames import column_named
 from automl.data.inference import Reader
 
 
@@ -15,6 +17,12 @@ def read_weights(cells: pd.Series, reader: Reader) -> Array:
     if not weights.any():
         raise DataError(f"Every weight in {cells.name!r} is zero, so no row would count.")
     return weights / weights.max()
+
+
+def weights_in(frame: pd.DataFrame, name: str | None) -> Array:
+    """Of new rows, which weigh alike if they lack the column."""
+    given = column_named(frame, name)
+    return np.ones(len(frame)) if given is None else read_weights(given, Reader(frame, Options()))
 
 
 def read_groups(cells: pd.Series) -> Array:

@@ -11,6 +11,8 @@ from automl.data.dataset import Dataset
 
 Split: TypeAlias = tuple[Array, Array]  # training rows, validation rows
 
+_OWN_KINDS = (str, float, int, np.integer)  # of `cv`; anything else brings its own splits
+
 
 @dataclass(frozen=True)
 class Splitter:
@@ -92,7 +94,7 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
     """The folds that every recipe shares. `n_affordable` is how many fits a recipe may have."""
     splitter, n_rows = Splitter.of(dataset), len(dataset.y)
     share = cv if isinstance(cv, float) and cv < 1 else None
-    if not isinstance(cv, str | float | int | np.integer):
+    if not isinstance(cv, _OWN_KINDS):
         splits, description = _users_splits(dataset, cv), "the splits that you gave"
     elif dataset.times is not None:
         count = 1 if share else min(4, n_affordable) if isinstance(cv, str) else int(cv)
@@ -110,9 +112,8 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
         if n_units < count:
             count, n_used = n_units, min(n_used, n_units)
         repeats = range(-(-n_used // count))
-        splits = [s for again in repeats for s in splitter.shuffled(count, seed + again, n_used)][
-            :n_used
-        ]
+        dealt = [s for again in repeats for s in splitter.shuffled(count, seed + again, n_used)]
+        splits = dealt[:n_used]
         description = f"{count}-fold cross-validation"
         if n_used != count:
             description += (
@@ -123,7 +124,8 @@ def validation_for(dataset: Dataset, cv: Any, n_affordable: int, seed: int) -> V
             "No rows can be held out for validation. That takes at least two rows, two groups "
             "and two points in time."
         )
-    if dataset.groups is not None:
+    groups, is_ours = dataset.groups, isinstance(cv, _OWN_KINDS)
+    if groups is not None and (is_ours or not any(_share(groups, split) for split in splits)):
         description += ", with each group of rows kept together"
     return Validation(tuple(splits), description)
 
@@ -152,4 +154,15 @@ def _users_splits(dataset: Dataset, cv: Any) -> list[Split]:
     except (ValueError, IndexError, TypeError) as error:
         raise OptionError(f"cv could not split the {len(places):,} rows: {error}") from error
     usable = [(train[train >= 0], valid[valid >= 0]) for train, valid in pairs]
+    for number, split in enumerate(usable, start=1):
+        if _share(np.arange(len(dataset.y)), split):
+            raise OptionError(
+                f"Split {number} of cv validates on rows that it trains on, which would flatter "
+                "the score. Give each split two sets of rows that do not overlap."
+            )
     return [(train, valid) for train, valid in usable if len(train) and len(valid)]
+
+
+def _share(units: Array, split: Split) -> bool:
+    """Whether any of these rows or groups is on both sides."""
+    return bool(np.isin(units[split[1]], units[split[0]]).any())

@@ -30,6 +30,10 @@ class Target:
         schema = self.spelling or Schema((plainly,), (self.name,))
         return schema.parse(cells.to_frame(self.name)).table.values[:, 0]
 
+    def is_scorable(self, truth: Array) -> Array:
+        """Which of the values that `encode` gave are known classes or finite numbers."""
+        return truth >= 0 if self.labels else np.isfinite(truth)
+
     def decode(self, codes: Array) -> Array:
         """Labels, in the dtype that the user gave them."""
         return self._classes[np.asarray(codes, dtype=np.intp)]

@@ -16,23 +16,21 @@ from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError, listing
 from automl.core.findings import Finding
 from automl.core.metrics import METRICS, Metric, Predictions, all_scores
-from automl.core.options import Options
 from automl.data.cells import spell
 from automl.data.dataset import Dataset
 from automl.data.files import read_in_chunks
-from automl.data.frames import find_column, locate
-from automl.data.inference import Reader
-from automl.data.roles import read_weights
+from automl.data.frames import column_named, find_column
+from automl.data.roles import weights_in
 from automl.data.table import UNSEEN, Table
 from automl.ensemble.groups import outcomes_by_group
 from automl.report.wording import number
 from automl.runtime.decisions import Coverage, Protected
-from automl.runtime.evaluation import Drifted, Evaluation, Score
+from automl.runtime.evaluation import Evaluation, Score
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.uncertainty import USUAL_COVERAGE, interval_coverage, set_coverage
-from automl.search.scorers import metric_for
-from automl.training.sighting import Sighting, sight
+from automl.training.drift import drifted_columns, odd_cells, unread_words
+from automl.training.new_rows import NewRows, take_in
 
 NOTABLE_DRIFT = 0.1  # the customary line for the population stability index
 _LEAST_WEIGHT = 0.01  # drift in a column that matters less wakes nobody
@@ -56,16 +54,6 @@ class Limits:
                 raise OptionError(f"{name} must be {expected}, not {value!r}.")
 
 
-def column_named(frame: pd.DataFrame, name: str | None) -> pd.Series | None:
-    (position,) = locate([name], list(frame.columns)) if name else [None]
-    return None if position is None else frame.iloc[:, position]
-
-
-def weights_in(frame: pd.DataFrame, name: str | None) -> Array:
-    given = column_named(frame, name)
-    return np.ones(len(frame)) if given is None else read_weights(given, Reader(frame, Options()))
-
-
 def own_metric(model: Model, scorer: Any) -> Metric | None:
     """The user's scorer as a metric, if they still have it and the estimate is in its terms."""
     predictor, rows = model.predictor, model.record.examples
@@ -73,6 +61,8 @@ def own_metric(model: Model, scorer: Any) -> Metric | None:
         return None
     if rows is None or rows.cells is None:
         return None
+    from automl.search.scorers import metric_for  # which brings in scikit-learn
+
     dataset = Dataset(predictor.schema, predictor.target, Table(rows.cells), rows.truth)
     return metric_for(scorer, dataset)
 
@@ -88,7 +78,7 @@ def evaluate(
 
     `own` is the user's scorer, which a model does not hold.
     """
-    seen = sight(model, [frame], _roles(model), predict=labels is not None)
+    seen = take_in(model, [frame], _roles(model), predict=labels is not None)
     return _evaluation(model, seen, labels, limits or Limits(), own)
 
 
@@ -110,7 +100,7 @@ def evaluate_file(
     first = next(frames := read())
     name = find_column(target, list(first), "target") if target else model.predictor.target.name
     is_labelled = column_named(first, name) is not None
-    seen = sight(model, chain([first], frames), [name, *_roles(model)], predict=is_labelled)
+    seen = take_in(model, chain([first], frames), [name, *_roles(model)], predict=is_labelled)
     result = _evaluation(model, seen, column_named(seen.beside, name), limits, own)
     if not is_labelled:
         text = f"There is no column {name!r} to score against, so this is drift alone."
@@ -126,7 +116,7 @@ def _roles(model: Model) -> list[str]:
 
 
 def _evaluation(
-    model: Model, seen: Sighting, labels: pd.Series | None, limits: Limits, own: Metric | None
+    model: Model, seen: NewRows, labels: pd.Series | None, limits: Limits, own: Metric | None
 ) -> Evaluation:
     schema, metric = model.predictor.schema, METRICS.get(model.record.estimate.metric, own)
     indices = model.profile.drift(seen.sample)
@@ -137,58 +127,12 @@ def _evaluation(
         n_scored=0,
         scores={},
         drift=drift,
-        drifted=_drifted(model, seen.sample, indices, least),
-        findings=(*_odd_cells(model, seen), *_unread_words(model)),
+        drifted=drifted_columns(model, seen.sample, indices, least),
+        findings=(*odd_cells(model, seen), *unread_words(model)),
     )
     if labels is not None:
         result = _scored(result, model, seen, labels, metric)
     return replace(result, breaches=tuple(_breaches(result, model, limits, metric)))
-
-
-def scorable(model_labels: Collection[object], truth: Array) -> Array:
-    return truth >= 0 if model_labels else np.isfinite(truth)
-
-
-def _drifted(model: Model, cells: Array, indices: Array, least: float) -> tuple[Drifted, ...]:
-    by_luck = model.profile.drift_by_luck(len(cells), model.record.n_rows)
-    moved = np.flatnonzero(indices > np.maximum(least, by_luck)).tolist()
-    if not moved:
-        return ()
-    from automl.explain.importance import column_weights
-
-    weights, columns = column_weights(model), model.predictor.schema.columns
-    drifted = [
-        Drifted(
-            columns[at].name,
-            float(indices[at]),
-            weights[columns[at].name],
-            model.profile.change(at, columns[at], cells),
-        )
-        for at in moved
-    ]
-    return tuple(sorted(drifted, key=lambda each: (-each.weight, -each.index)))
-
-
-def _odd_cells(model: Model, seen: Sighting) -> Iterator[Finding]:
-    columns, n_seen = model.predictor.schema.columns, len(seen.beside)
-    for topic, flagged, fault in [
-        ("unreadable", seen.unreadable, "a cell that cannot be read and counts as missing"),
-        ("out_of_range", seen.strange, "a value unlike any in training"),
-    ]:
-        if n_rows := flagged.n_rows:
-            counts = flagged.by_column
-            names = [columns[at].name for at in np.argsort(-counts, kind="stable") if counts[at]]
-            text = f"{n_rows:,} of {n_seen:,} rows have {fault}, in {listing(names)}."
-            yield Finding(topic, text, tuple(names), caution=n_rows > 0.05 * n_seen)
-
-
-def _unread_words(model: Model) -> Iterator[Finding]:
-    if names := [column.name for column in model.predictor.schema.columns if column.kind == "text"]:
-        text = (
-            f"Drift in {listing(names)} covers blanks and whole texts that repeat, not a change in "
-            "the words used."
-        )
-        yield Finding("text_drift", text, tuple(names))
 
 
 def _new_classes(model: Model, labels: pd.Series, truth: Array) -> Iterator[Finding]:
@@ -202,7 +146,7 @@ def _new_classes(model: Model, labels: pd.Series, truth: Array) -> Iterator[Find
 
 
 def _scored(
-    result: Evaluation, model: Model, seen: Sighting, labels: pd.Series, metric: Metric | None
+    result: Evaluation, model: Model, seen: NewRows, labels: pd.Series, metric: Metric | None
 ) -> Evaluation:
     predictor, target, frame = model.predictor, model.predictor.target, seen.beside
     if len(labels) != len(frame):
@@ -210,7 +154,7 @@ def _scored(
     truth = target.encode(labels)
     weights = weights_in(frame, model.record.roles.get("sample_weight"))
     result = replace(result, findings=(*result.findings, *_new_classes(model, labels, truth)))
-    rows = np.flatnonzero(scorable(target.labels, truth) & (weights > 0))
+    rows = np.flatnonzero(target.is_scorable(truth) & (weights > 0))
     if not len(rows):
         if np.isnan(truth).all():  # the outcomes are not in yet
             text = f"No row has a usable value of {target.name!r}, so this is drift alone."
@@ -272,7 +216,7 @@ def _luck(model: Model, made: Holdout, metric: Metric, n_rows: int) -> list[floa
     return [max(least, math.sqrt(size / n_rows) * gap) for gap in (middle - low, high - middle)]
 
 
-def _coverage(model: Model, seen: Sighting, made: Holdout) -> Coverage | None:
+def _coverage(model: Model, seen: NewRows, made: Holdout) -> Coverage | None:
     if not model.can_cover(USUAL_COVERAGE):
         return None
     if model.predictor.target.labels:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,10 @@ from automl.core.errors import OptionError, listing
 from automl.core.findings import Finding
 from automl.core.metrics import Metric
 from automl.core.options import Options
-from automl.core.tasks import Task
-from automl.data.frames import find_column
+from automl.data.frames import column_named, find_column
 from automl.data.origin import Origin
 from automl.data.preparation import prepare, reader_for
+from automl.data.target_reading import WantedTask
 from automl.data.traits import traits_of
 from automl.ensemble.prices import quickest_of
 from automl.ensemble.threshold import at_costs
@@ -23,7 +22,6 @@ from automl.runtime.record import Selection
 from automl.search.problem import Problem, problem_for
 from automl.search.scorers import metric_for
 from automl.selection.selector import select
-from automl.training.evaluating import column_named
 from automl.training.protecting import Guarded, kept_out
 from automl.training.testing import HeldOut
 
@@ -32,7 +30,7 @@ from automl.training.testing import HeldOut
 class Inputs:
     frame: pd.DataFrame
     y: pd.Series
-    task: Task | Literal["classification"] | None = None
+    task: WantedTask = None
     weights: pd.Series | None = None
     groups: pd.Series | None = None
     times: pd.Series | None = None

@@ -9,12 +9,11 @@ import pandas as pd
 from automl.core.errors import DataError, OptionError, suggestion
 from automl.core.findings import Finding
 from automl.core.options import DEFAULTS, SPECS, Options, check_names
-from automl.data.frames import locate
+from automl.data.frames import column_named, locate
 from automl.families.catalogue import all_families
 from automl.runtime.model import Model
 from automl.runtime.record import Record, TrialRecord
 from automl.runtime.running_loss import RunningLoss
-from automl.training.evaluating import column_named
 from automl.training.plan import Inputs
 from automl.training.recording import changed_options
 from automl.training.train import Trained, train
@@ -118,7 +117,8 @@ def _pinned(options: Options, model: Model, recipes: Sequence[TrialRecord]) -> O
     schema, target = model.predictor.schema, model.predictor.target
     own = {family.name: family for family in options.models or () if not isinstance(family, str)}
     families = dict.fromkeys(recipe.family for recipe in recipes)
-    for name in families.keys() - own.keys() - all_families().keys():
+    if unknown := families.keys() - own.keys() - all_families().keys():
+        name = min(unknown)
         raise OptionError(f"{name!r} is a family of your own. In Python, give it again as models.")
     used = [column.name for column in schema.columns]
     left_out = [*(options.drop or ()), *(options.protected or ())]

@@ -2,20 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
 from automl.core.errors import OptionError, suggestion
-from automl.core.tasks import Task
+from automl.core.streams import TASKS
 from automl.data.files import Sheet, read_table
+from automl.data.files.large import read_for_training
 from automl.data.frames import as_frame, as_series, find_column
-from automl.data.large import read_for_training
 from automl.search.workers import available_memory
 from automl.training.plan import Inputs
 from automl.training.testing import HeldOut
-
-TASKS = (*get_args(Task), "classification")
 
 
 def inputs_from(

@@ -9,9 +9,11 @@ from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.metrics import Metric
 from automl.data.dataset import Dataset
+from automl.data.frames import column_named
+from automl.data.roles import weights_in
 from automl.runtime.evaluation import Evaluation
 from automl.runtime.model import Model
-from automl.training.evaluating import column_named, evaluate, scorable, weights_in
+from automl.training.evaluating import evaluate
 
 _MOST_COMPARED_CELLS = 20_000_000
 _SPARE_COPIES = 0.1  # of the test rows, beyond the share that repeats within training
@@ -29,7 +31,7 @@ class HeldOut:
         target = dataset.target
         labels = column_named(self.frame, target.name)
         truth = np.empty(0) if labels is None else target.encode(labels)
-        if not (is_known := scorable(target.labels, truth)).any():
+        if not (is_known := target.is_scorable(truth)).any():
             raise DataError(f"The test rows need a column {target.name!r} with values to score.")
         try:
             values = dataset.schema.parse(self.frame).table.values

@@ -11,7 +11,7 @@ from automl.core.errors import listing
 from automl.core.findings import Finding
 from automl.core.metrics import Metric, Predictions
 from automl.data.dataset import Dataset
-from automl.data.sheet import count_rows
+from automl.data.files.sheet import count_rows
 from automl.data.table import Table
 from automl.ensemble.conformal import calibrate
 from automl.runtime.decisions import Coverage

@@ -100,9 +100,8 @@ def read_opening(opening: Opening, request: Request) -> Dataset:
     """As `fit` would read these rows, but with room for what later rows may bring."""
     frame, options = opening.frame, Options(**request.reading or {})
     target = find_column(request.target, list(frame), "target")
-    beside = [target] + [
-        find_column(n, list(frame), "weight") for n in [request.sample_weight] if n
-    ]
+    weight = request.sample_weight
+    beside = [target, find_column(weight, list(frame), "weight")] if weight else [target]
     frame = frame.reset_index(drop=True)
     y, frame = frame[target], frame.drop(columns=beside)
 
@@ -184,7 +183,5 @@ def weighing_of(opening: Opening, request: Request) -> Schema | None:
     if request.sample_weight is None:
         return None
     name = find_column(request.sample_weight, list(opening.frame), "weight")
-    column = Reader(opening.frame, Options(**request.reading or {})).read(
-        opening.frame[name], "number"
-    )
-    return Schema((column.column,), (name,), opening.frame.attrs.get("separator") or "")
+    reader = Reader(opening.frame, Options(**request.reading or {}))
+    return Schema((reader.read(opening.frame[name], "number").column,), (name,), reader.separator)

@@ -14,16 +14,16 @@ from automl.core.errors import AutoMLError, OptionError
 from automl.core.findings import Finding
 from automl.core.progress import Progress, log
 from automl.core.writing import check_writable
-from automl.data.stopping import Stopper
+from automl.data.files.stopping import Stopper
 from automl.runtime.file import load_model, save_model
 from automl.runtime.model import Model
 from automl.runtime.stream_state import Place, state_of
-from automl.training.streaming.asking import request_for
+from automl.training.streaming.belonging import check_belonging
+from automl.training.streaming.model import model_of, standing
 from automl.training.streaming.opening import gather
-from automl.training.streaming.product import model_of, standing
+from automl.training.streaming.request import request_for
 from automl.training.streaming.source import Chunk, chunks_of
 from automl.training.streaming.stream import Rows, Stream
-from automl.training.streaming.vetting import check_belonging
 
 Path = str | os.PathLike[str]
 

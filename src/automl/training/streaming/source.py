@@ -13,8 +13,8 @@ from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.data.cells import spell
 from automl.data.files import Sheet, read_in_chunks
+from automl.data.files.stopping import Stopper
 from automl.data.frames import as_frame
-from automl.data.stopping import Stopper
 from automl.runtime.stream_state import Place
 
 CHUNK_BYTES = 2**23  # enough for Arrow to parse on two cores

@@ -20,16 +20,16 @@ from automl.learners.ftrl.learner import MOST_WEIGHT, Ftrl, table_size
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.stream_state import Place, Request, Reservoir, StreamState, state_of
-from automl.training.streaming.asking import settings_of
 from automl.training.streaming.classes import encode_growing
-from automl.training.streaming.keepsakes import (
+from automl.training.streaming.opening import Opening, read_opening, weighing_of
+from automl.training.streaming.request import settings_of
+from automl.training.streaming.samples import (
     empty_reservoir,
     extended_curve,
     latest,
     latest_examples,
     refilled,
 )
-from automl.training.streaming.opening import Opening, read_opening, weighing_of
 from automl.training.streaming.source import Chunk
 
 

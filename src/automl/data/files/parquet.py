@@ -10,8 +10,8 @@ from pyarrow import parquet
 
 from automl.core.errors import DataError, FileError
 from automl.core.limits import MAX_UNPACKED_BYTES
-from automl.data.sheet import Request, check_width, named
-from automl.data.unpacking import check_size
+from automl.data.files.sheet import Request, check_width, named
+from automl.data.files.unpacking import check_size
 
 
 def read_parquet(content: BinaryIO, request: Request) -> Iterator[pd.DataFrame]:

@@ -60,7 +60,7 @@ class Numbers:
         values, rest = read_plain_numbers(cells, self._mark)
         if rest is not None:
             return None
-        is_whole = not ((values < (whole := np.rint(values))) | (values > whole)).any()
+        is_whole = (np.isnan(values) | (values == np.rint(values))).all()
         if is_whole and ((np.abs(values) >= 2**53).any() or has_leading_zeros(text, values)):
             return None
         return None if not is_whole and hides_versions(cells, values) else values
@@ -68,9 +68,8 @@ class Numbers:
     def _as_text(self) -> Any:
         values = self.cells()
         text = pa.array(values, from_pandas=True).cast(pa.large_string())
-        if (
-            is_long := (np.abs(values) >= 1e9) & (np.abs(values) < 2**53) & (values % 1 == 0)
-        ).any():
+        is_long = (np.abs(values) >= 1e9) & (np.abs(values) < 2**53) & (values % 1 == 0)
+        if is_long.any():
             digits = pa.array(np.where(is_long, values, 0).astype(np.int64))  # not as 1.2e+10
             text = pc.if_else(is_long, digits.cast(pa.large_string()), text)
         return pc.replace_substring(text, ".", ",") if self._mark == "," else text

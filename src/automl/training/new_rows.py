@@ -26,7 +26,7 @@ class Flagged:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class NewRows:
     """A few values for each row, and the cells of only some."""
 
     beside: pd.DataFrame  # the columns that were asked for, as given
@@ -37,9 +37,9 @@ class Sighting:
     strange: Flagged
 
 
-def sight(
+def take_in(
     model: Model, frames: Iterable[pd.DataFrame], beside: Collection[str], *, predict: bool
-) -> Sighting:
+) -> NewRows:
     schema, random = model.predictor.schema, np.random.default_rng(0)
     has_intervals = not model.predictor.target.labels and model.can_cover(USUAL_COVERAGE)
     unreadable = strange = Flagged(0, np.zeros(len(schema.columns), int))
@@ -59,7 +59,7 @@ def sight(
             values.append(model.values(table))
             ends += [model.intervals(table, values[-1], USUAL_COVERAGE)] if has_intervals else []
     given = pd.concat(kept, ignore_index=True)
-    return Sighting(given, _joined(values), _joined(ends), sample, unreadable, strange)
+    return NewRows(given, _joined(values), _joined(ends), sample, unreadable, strange)
 
 
 def _joined(parts: list[Array]) -> Array:

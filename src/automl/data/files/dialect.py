@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from automl.data.header import Row, count_named, filled, find_header, first_rows
+from automl.data.files.header import Row, count_named, filled, find_header, first_rows
 
 NO_SEPARATOR = "\x1f"  # a character that text does not have, so that each line is one cell
 _SEPARATORS = "\t;|,"  # a tie goes to the one that is least likely to be part of a value

@@ -22,7 +22,8 @@ def settings_of(request: Request) -> Array:
 
 def request_for(arguments: Mapping[str, Any], earlier: Request | None) -> Request:
     """An update may repeat what its stream was started with, but not change it."""
-    for name in arguments.keys() - {*_OWN, *READING}:
+    if unknown := arguments.keys() - {*_OWN, *READING}:
+        name = min(unknown)
         raise OptionError(f"A stream has no option {name!r}. {suggestion(name, [*_OWN, *READING])}")
     given = {name: _as_stored(value) for name, value in arguments.items() if value is not None}
     for name in given.keys() & {"alpha", "l1", "l2", "crosses"}:

@@ -13,11 +13,11 @@ from automl.core.arrays import Array
 from automl.core.errors import DataError, listing
 from automl.core.findings import Finding
 from automl.core.limits import MAX_COLUMNS
+from automl.data.files.header import NOTE, Row, filled, is_value
+from automl.data.files.stopping import Stopper
+from automl.data.files.subtotals import TOTAL, Subtotals
 from automl.data.frames import unique_names
-from automl.data.header import NOTE, Row, filled, is_value
 from automl.data.origin import Origin
-from automl.data.stopping import Stopper
-from automl.data.subtotals import TOTAL, Subtotals
 
 _TOTAL = re.compile(rf"({TOTAL}|average|mean):?", re.IGNORECASE)
 _RULE = re.compile(r"[:+]?[-=]{3,}[-=+]*:?")

@@ -11,11 +11,12 @@ import pyarrow as pa
 
 from automl.core.arrays import Array
 from automl.core.findings import Finding
-from automl.data.files import Sheet, read_in_chunks
+from automl.data.files.formats import read_in_chunks
+from automl.data.files.sheet import Sheet
+from automl.data.files.stores import AsGiven, Numbers, Store, Words
 from automl.data.frames import columns_of, locate
 from automl.data.numbers import frame_mark
 from automl.data.origin import Origin
-from automl.data.stores import AsGiven, Numbers, Store, Words
 
 CHUNK_BYTES = 2**22
 _FEW_CHUNKS = 6  # a file of no more is left as `read_table` gives it
@@ -75,11 +76,11 @@ class _Gathering:
 
     def add(self, frame: pd.DataFrame) -> None:
         lots = self._random.random(len(frame), dtype=np.float32)
+        n_before, self._n_seen = self._n_seen, self._n_seen + len(frame)
         if self._rate < 1:
-            self._rows.append(self._n_seen + np.flatnonzero(lots < self._rate))
-        self._n_seen += len(frame)
-        if self._rate < 1:
-            frame, lots = frame[lots < self._rate], lots[lots < self._rate]
+            drawn = np.flatnonzero(lots < self._rate)
+            frame, lots = frame.iloc[drawn], lots[drawn]
+            self._rows.append(n_before + drawn)
         self._stores = {c.name: self._store(c.name, c).add(c) for c in columns_of(frame)}
         self._lots.append(lots)
         self._n_kept += len(frame)

@@ -1,9 +1,10 @@
 """Which of the first rows holds the column names, below any titles and comments."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from statistics import median_high
+
+from automl.data.frames import loose_name
 
 Row = Sequence[str]
 
@@ -67,7 +68,7 @@ def _has_values(row: Row) -> bool:
 
 
 def _keys(names: Iterable[str]) -> set[str]:
-    return {unicodedata.normalize("NFC", " ".join(name.casefold().split())) for name in names}
+    return set(map(loose_name, names))
 
 
 def _first_full_row(rows: Sequence[Row]) -> int:

@@ -1,4 +1,4 @@
-"""From a file to frames. The content decides how a file is read, never its name."""
+"""Which reader a file needs. Its content decides that, never its name."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -7,12 +7,10 @@ import pandas as pd
 
 from automl.core.errors import DataError, FileError
 from automl.core.limits import MAX_UNPACKED_BYTES
-from automl.data.delimited import read_delimited
-from automl.data.sheet import Request, Sheet
-from automl.data.stopping import Stopper
-from automl.data.unpacking import ZIP, open_content, seekable
-
-__all__ = ["Sheet", "read_in_chunks", "read_table"]
+from automl.data.files.delimited import read_delimited
+from automl.data.files.sheet import Request, Sheet
+from automl.data.files.stopping import Stopper
+from automl.data.files.unpacking import ZIP, open_content, seekable
 
 CHUNK_BYTES = 2**22
 _PARQUET = b"PAR1\x15"
@@ -45,7 +43,8 @@ def read_in_chunks(
 
     There is at least one chunk, none is empty, and each counts its rows from 0. The findings
     describe the whole file, so they come with the last chunk. A column with no name appears
-    with the first chunk that has a value for it, and stays.
+    with the first chunk that has a value for it, and stays. A table of up to `whole_bytes` is one
+    chunk, and `stopper` lets an interrupt end a pipe early.
     """
     request = Request(expected, keep_blank_rows, chunk_bytes, whole_bytes, stopper)
     return _sheets(os.fspath(source), request)
@@ -71,12 +70,12 @@ def _frames(path: str, request: Request) -> Iterator[pd.DataFrame]:
             raise DataError("it is empty.")
         # Most runs need neither of these readers, which are slow to import.
         if start.startswith(_PARQUET):
-            from automl.data.parquet import read_parquet
+            from automl.data.files.parquet import read_parquet
 
             with seekable(content) as file:
                 yield from read_parquet(file, request)
         elif start.startswith((ZIP, _OLD_EXCEL)):
-            from automl.data.workbook import read_workbook
+            from automl.data.files.workbook import read_workbook
 
             yield read_workbook(content.read(), request)
         else:

@@ -15,8 +15,8 @@ from python_calamine import (
 
 from automl.core.errors import DataError, FileError, listing
 from automl.core.findings import Finding
-from automl.data.header import Row, count_named, find_header, first_rows
-from automl.data.sheet import Request, check_width, tidy
+from automl.data.files.header import Row, count_named, find_header, first_rows
+from automl.data.files.sheet import Request, check_width, tidy
 
 
 def read_workbook(data: bytes, request: Request) -> pd.DataFrame:

@@ -134,9 +134,7 @@ def _classes(
     originals = {spell(cell): cell for cell in distinct(cells)[1]}
     labels = [_label(originals[level], reader) for level in reading.column.levels]
     if reader.separator and all(_PLAIN_INTEGER.fullmatch(label) for label in labels):
-        labels = [
-            int(label) for label in labels
-        ]  # spelled the same, and equal to what pandas reads
+        labels = list(map(int, labels))  # spelled the same, and equal to what pandas reads
     sizes = [read_number(level, ".") for level in reading.column.levels]
     keys: list[Any] = [str(label) for label in labels] if None in sizes else sizes
     order = sorted(range(n_classes), key=keys.__getitem__)

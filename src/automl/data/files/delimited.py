@@ -19,11 +19,11 @@ from pyarrow import csv as arrow_csv
 from automl.core.errors import DataError
 from automl.core.findings import Finding
 from automl.core.limits import MAX_CELL_LENGTH
-from automl.data.blocks import LONGEST_ROW, Block, end_of_line, whole_records
-from automl.data.decoding import as_utf8
-from automl.data.dialect import NO_SEPARATOR, find_separator, find_unwrapping, records
-from automl.data.header import NOTE, Row, filled, find_header, first_rows
-from automl.data.sheet import Request, check_width, count_rows, tidy
+from automl.data.files.blocks import LONGEST_ROW, Block, end_of_line, whole_records
+from automl.data.files.decoding import as_utf8
+from automl.data.files.dialect import NO_SEPARATOR, find_separator, find_unwrapping, records
+from automl.data.files.header import NOTE, Row, filled, find_header, first_rows
+from automl.data.files.sheet import Request, check_width, count_rows, tidy
 
 HEAD_BYTES = 2**20  # the first chunk has this much at least, to tell the table's shape by
 _PIECE_BYTES = 2**23

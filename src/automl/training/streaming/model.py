@@ -23,7 +23,7 @@ from automl.runtime.running_loss import RunningLoss
 from automl.runtime.steps import Affine, Chain, Step
 from automl.runtime.view import Block, View
 from automl.training.streaming.assessment import estimate_of, findings_of, uncertainty_of
-from automl.training.streaming.keepsakes import N_SAMPLED
+from automl.training.streaming.samples import N_SAMPLED
 from automl.training.streaming.stream import Stream
 
 _FAMILY = "ftrl"
@@ -106,10 +106,8 @@ def _predictor(stream: Stream) -> Predictor:
 def _profile(stream: Stream) -> Profile:
     """The shares come from the sample, but what is strange depends on all the rows."""
     schema, extremes = stream.schema, stream.reservoir.extremes
-    sampled, fences = (
-        profile_of(stream.reservoir.table.values, schema),
-        profile_of(extremes, schema).fences,
-    )
+    sampled = profile_of(stream.reservoir.table.values, schema)
+    fences = profile_of(extremes, schema).fences
     assert sampled.fences is not None and fences is not None
     fences = np.where(sampled.by_level, sampled.fences, fences)
     fences[0, sampled.by_level & (extremes[0] < 0)] = -np.inf  # unlisted levels have come before
