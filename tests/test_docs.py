@@ -201,7 +201,7 @@ def flags_of(parameters):
 @pytest.mark.parametrize("name", main.commands)
 def test_the_reference_has_exactly_a_commands_flags(name):
     text = section("commands.md", f"automl {name}")
-    flags = listed(tables_in(text)[0])
+    flags = {flag for table in tables_in(text) for flag in listed(table)}
     if "[the options of a fit]" in text:
         flags = flags.union(*(listed(t, 1) for t in tables_in(section("reference.md", "Options"))))
     assert flags == flags_of(main.commands[name].params)
