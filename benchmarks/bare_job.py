@@ -44,6 +44,13 @@ def explain(booster: Any, matrix: np.ndarray) -> np.ndarray:
     return shap.TreeExplainer(booster).shap_values(matrix)
 
 
+def evaluate(booster: Any, matrix: np.ndarray, truth: pd.Series, task: str) -> float:
+    from sklearn.metrics import log_loss, mean_squared_error
+
+    score = mean_squared_error if task == "regression" else log_loss
+    return score(labels_of(truth, task), booster.predict(matrix))
+
+
 def learn_in_one_pass(path: str, target: str, task: str) -> None:
     from sklearn.linear_model import SGDClassifier, SGDRegressor
 

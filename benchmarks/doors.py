@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -57,25 +58,25 @@ def through_python(table: Table, seconds: float) -> Iterator[Timing]:
     bare_batch = best(lambda: booster.predict(matrix))
     batch = best(lambda: predictions_of(model, rows, task))
     yield "predict", batch, bare_batch
-    yield (
-        "predict one row",
-        best(lambda: model.predict(one)),
-        best(lambda: booster.predict(matrix[:1])),
-    )
+    bare_row = best(lambda: booster.predict(matrix[:1]))
+    yield "predict one row", best(lambda: model.predict(one)), bare_row
     cover = model.predict_interval if task == "regression" else model.predict_set
     yield "intervals or sets", best(lambda: cover(rows)), batch
 
-    bare_shap = best(lambda: bare_job.explain(booster, matrix[:N_EXPLAINED]))
-    yield "explain", best(lambda: model.explain(few)), bare_shap
-    yield "evaluate", best(lambda: model.evaluate(test)), batch
-    yield "report", best(lambda: model.report("model.html")), bare_shap
-    yield (
-        "save",
-        best(lambda: model.save("model.automl")),
-        best(lambda: booster.save_model("bare.txt")),
-    )
+    bare_save = best(lambda: booster.save_model("bare.txt"))
+    yield "save", best(lambda: model.save("model.automl")), bare_save
     bare_load = best(lambda: lightgbm.Booster(model_file="bare.txt"))
     yield "load", best(lambda: automl.load("model.automl")), bare_load
+
+    def first_call(method: str, given: object) -> float:
+        """On a model that has not yet planned its explanations."""
+        return best(lambda: getattr(automl.load("model.automl"), method)(given))
+
+    bare_shap = best(lambda: bare_job.explain(booster, matrix[:N_EXPLAINED]))
+    yield "explain", first_call("explain", few), bare_shap
+    yield "report", first_call("report", "model.html"), bare_shap
+    bare_score = best(lambda: bare_job.evaluate(booster, matrix, test[target], task))
+    yield "evaluate", first_call("evaluate", test), bare_score
     streamed = best(lambda: automl.stream("train.csv", target))
     yield "stream", streamed, best(lambda: bare_job.learn_in_one_pass("train.csv", target, task))
 
@@ -89,34 +90,20 @@ def through_command(table: Table, seconds: float) -> Iterator[Timing]:
     def floor(job: str, data: str) -> float:
         return process_seconds(bare_job.__file__, job, data, table.target, table.task)
 
-    learning = "train.csv", "--target", table.target
-    reading, explaining = floor("read", "train.csv"), floor("explain", "few.csv")
-    yield "plan", ours("plan", *learning), reading
-    yield (
-        "fit",
-        ours("fit", *learning, "--time", seconds, "--out", "other.automl"),
-        seconds + explaining,
-    )
-    yield (
-        "predict 200 rows",
-        ours("predict", "model.automl", "few.csv"),
-        floor("predict", "few.csv"),
-    )
-    predicting = floor("predict", "test.csv")
-    yield "predict", ours("predict", "model.automl", "test.csv"), predicting
-    yield (
-        "intervals or sets",
-        ours("predict", "model.automl", "test.csv", "--coverage", 0.9),
-        predicting,
-    )
-    yield "explain", ours("explain", "model.automl", "few.csv"), explaining
-    yield "evaluate", ours("evaluate", "model.automl", "test.csv"), predicting
+    learning, few = ("train.csv", "--target", table.target), ("model.automl", "few.csv")
+    whole = "model.automl", "test.csv"
+    explaining, predicting = floor("explain", "few.csv"), floor("predict", "test.csv")
+    yield "plan", ours("plan", *learning), floor("read", "train.csv")
+    fitting = ours("fit", *learning, "--time", seconds, "--out", "other.automl")
+    yield "fit", fitting, seconds + explaining
+    yield "predict 200 rows", ours("predict", *few), floor("predict", "few.csv")
+    yield "predict", ours("predict", *whole), predicting
+    yield "intervals or sets", ours("predict", *whole, "--coverage", 0.9), predicting
+    yield "explain", ours("explain", *few), explaining
+    yield "evaluate", ours("evaluate", *whole), predicting
     yield "report", ours("report", "model.automl"), explaining
-    yield (
-        "stream",
-        ours("stream", *learning, "--out", "stream.automl"),
-        floor("stream", "train.csv"),
-    )
+    streaming = ours("stream", *learning, "--out", "stream.automl")
+    yield "stream", streaming, floor("stream", "train.csv")
 
 
 def start_up() -> Iterator[Timing]:
@@ -155,4 +142,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "LightGBM binary classifier")  # shap's, about its own output
     main()

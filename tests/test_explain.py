@@ -15,6 +15,7 @@ from automl.data.schema import Column, Schema
 from automl.data.table import Table
 from automl.explain.explanation import background_frame
 from automl.explain.importance import column_weights
+from automl.explain.pilot import FULL, pilot_of
 from automl.explain.reasons import reasons
 from automl.explain.shapley import background_of, explain
 from automl.runtime.forms import Network
@@ -307,3 +308,14 @@ def test_the_base_value_is_the_mean_prediction_for_the_background_frame(prices):
     model, frame = prices
     base = model.explain(frame.head(1)).base_values[0]
     assert model.predict(background_frame(model.model_)).mean() == pytest.approx(base)
+
+
+def test_columns_too_many_to_walk_borrow_their_effects_and_still_add_up():
+    random = np.random.default_rng(0)
+    x = pd.DataFrame(random.normal(size=(300, 60))).add_prefix("x")
+    model = automl.fit(x, x @ np.linspace(3, 0.5, 60), **quick("ridge")).model_
+    rows, hurried = model.read(x[:40]).table, replace(FULL, most_for_one_round=20)
+    assert len(pilot_of(model, hurried).skipped) == 50
+    rough, exact = explain(model, rows, hurried), explain(model, rows)
+    assert np.allclose(rough.values.sum(axis=1), exact.values.sum(axis=1), atol=1e-4)
+    assert np.abs(rough.values - exact.values).mean() < 0.1 * np.abs(exact.values).mean()

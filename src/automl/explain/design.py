@@ -28,13 +28,15 @@ _POWER = 0.8  # between the best for the mean absolute error, 2/3, and for the s
 class Design:
     routes: list[tuple[Part, int, Walks]]  # for each share of each part
     doubts: Array  # by column: the variance that comes of leaving background rows out
-    n_outputs: int
+    pilot: Pilot
 
     def effects(self, rows: Array, corpus: Corpus) -> Array:
         """Rows by columns by outputs."""
-        values = np.zeros((*rows.shape, self.n_outputs))
+        values = np.zeros((*rows.shape, self.pilot.effects.shape[-1]))
         for part, share, walks in self.routes:
             values += walks.effects(part.scorer(share, corpus), rows, part.n_outputs)
+        if len(self.pilot.skipped):
+            values[:, self.pilot.skipped] = self.pilot.borrowed_effects(rows)
         return values
 
 
@@ -45,17 +47,22 @@ def design_for(pilot: Pilot, background: Array, budget: float, seed: int) -> Des
     for at, part in enumerate(pilot.parts):
         if len(part.columns) <= _MOST_EXACT_COLUMNS:
             by_share, rounds[at] = _every_walk(part, background), per_pass
+        elif not rounds[at].any():
+            continue
         else:
             by_share = _sampled_walks(part, background, rounds[at], pilot.interactions[at], random)
         routes += [(part, share, walks) for share, walks in enumerate(by_share)]
     variances = pilot.interactions**2 * (1 / rounds.clip(1, per_pass) - 1 / per_pass)
-    return Design(routes, variances.sum(axis=0), n_outputs=pilot.effects.shape[-1])
+    doubts = variances.sum(axis=0)
+    doubts[pilot.skipped] += pilot.strengths[pilot.skipped] ** 2
+    return Design(routes, doubts, pilot)
 
 
 def _rounds_within(budget: float, pilot: Pilot, per_pass: int) -> Array:
     """Parts by columns: the number of rounds in which each is swapped alone."""
     costs = pilot.n_shares * pilot.swap_costs
     is_read = costs > 0
+    is_read[:, pilot.skipped] = False
     interactions = pilot.interactions / (pilot.strengths.mean() or 1)
     enough = np.square(interactions / _GOOD_ENOUGH) / pilot.n_shares
     needs = (interactions / np.sqrt(np.where(is_read, costs, 1))) ** _POWER

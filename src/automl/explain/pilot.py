@@ -1,6 +1,7 @@
 """A few walks to each stored row, which show what the columns do and which of them interact."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -24,6 +25,7 @@ class Effort:
     per_row: int
     pilot: int
     most_checked_columns: int = 0  # up to this many, a rough model is given more than `per_row`
+    most_for_one_round: float = np.inf  # past this, the weakest columns are not walked at all
 
 
 FULL = Effort(n_background=32, per_row=600, pilot=25_000, most_checked_columns=12)
@@ -37,11 +39,25 @@ class Pilot:
     effects: Array  # rounds by rows by columns by outputs, centred over the rows
     interactions: Array  # parts by columns: how far a swap's effect depends on the other columns
     swap_costs: Array  # parts by columns: of one swap there and back, for one share
+    most_for_one_round: float
 
     @property
     def strengths(self) -> Array:
         """Each column's mean absolute effect."""
         return np.abs(self.effects.mean(axis=0)).mean(axis=(0, 2))
+
+    @cached_property
+    def skipped(self) -> Array:
+        """The columns that there is no time to walk for every row."""
+        order = np.argsort(-self.strengths, kind="stable")
+        costs = self.n_shares * self.swap_costs.sum(axis=0)
+        return order[costs[order].cumsum() > self.most_for_one_round]
+
+    def borrowed_effects(self, rows: Array) -> Array:
+        """Of the skipped columns: each cell's is that of the nearest value among the pilot's."""
+        own, known = (np.nan_to_num(x[:, self.skipped], nan=1e300) for x in (rows, self.rows))
+        nearest = np.abs(own[:, None] / 2 - known / 2).argmin(axis=1)
+        return self.effects.mean(axis=0)[nearest, self.skipped]
 
 
 @once_per_model
@@ -71,7 +87,8 @@ def pilot_of(model: Model, effort: Effort) -> Pilot:
             effects[job[0]] += (there + back) / (2 * n_shares)
             squares[at] += np.square((there - back) / 2).mean(axis=(0, 2)) / len(jobs)
     effects -= effects.mean(axis=1, keepdims=True)
-    return Pilot(parts, n_shares, rows, effects, np.sqrt(squares), swap_costs)
+    costs = swap_costs, effort.most_for_one_round
+    return Pilot(parts, n_shares, rows, effects, np.sqrt(squares), *costs)
 
 
 def _chances_of_differing(rows: Array) -> Array:

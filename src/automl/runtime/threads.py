@@ -9,6 +9,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 from automl.core.arrays import Array
+from automl.core.memory import reuse_freed_arrays
 
 T = TypeVar("T")
 _thread_pools = cache(ThreadpoolController)
@@ -45,6 +46,7 @@ def _n_cores() -> int:
 
 def in_threads(work: Callable[[T], Array], pieces: Sequence[T]) -> list[Array]:
     """Map over the usable cores. The heavy steps all release the interpreter's lock."""
+    reuse_freed_arrays()
     # Our matrices are too small to share out: on a busy machine BLAS's threads cost 20 times more.
     with _one_blas_thread:
         if len(pieces) < 2:

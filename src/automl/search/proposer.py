@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from automl.core.memory import available_memory
 from automl.families.family import Params
 from automl.runtime.record import Origin
 from automl.search.clock import Clock
@@ -14,7 +15,6 @@ from automl.search.recipe import Recipe
 from automl.search.results import Results
 from automl.search.trial import Trial
 from automl.search.tuner import Tuner
-from automl.search.workers import available_memory
 
 _OVERRUN = 1.6  # a fit is sized to its workload's seconds, and stopped at this multiple
 _PORTFOLIO_SHARE = 0.7  # of the budget, after which the promised tuning goes first

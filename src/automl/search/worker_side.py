@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 import joblib
 import numpy as np
 
+from automl.core.memory import reuse_freed_arrays
 from automl.families.tree_export import build_trees
 from automl.learners.boosting.booster import Booster
 from automl.learners.networks.perceptron import Perceptron
@@ -15,6 +16,7 @@ from automl.search.unit import Cache, Fitted, Unit, run_unit
 @cache
 def warm_up() -> None:
     """Load the compiled code, or compile it the first time, so that no unit's time does."""
+    reuse_freed_arrays()
     x = np.arange(8, dtype=np.float32).reshape(4, 2)
     booster = Booster(loss="squared")
     next(booster.train(x, x[:, :1], None))

@@ -42,15 +42,6 @@ def worker_count(n_jobs: int | None) -> int:
     return max(1, loky.cpu_count() + 1 + (n_jobs or -1))
 
 
-def available_memory() -> float:
-    """Bytes free on the machine, or within the container's limit if that is less."""
-    free = psutil.virtual_memory().available
-    for name in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        if Path(name).exists() and (limit := Path(name).read_bytes().strip()).isdigit():
-            free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return float(free)
-
-
 def problem_files(parent_id: int) -> tuple[Path, str]:
     """The folder and the prefix of the files in which a process shares tables with its workers."""
     return Path(tempfile.gettempdir()), f"automl-{parent_id}-"

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from automl.core.errors import OptionError, suggestion
+from automl.core.memory import available_memory
 from automl.core.streams import TASKS
 from automl.data.files import Sheet, read_table
 from automl.data.files.large import read_for_training
 from automl.data.frames import as_frame, as_series, find_column
-from automl.search.workers import available_memory
 from automl.training.plan import Inputs
 from automl.training.testing import HeldOut
 

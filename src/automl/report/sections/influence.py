@@ -19,7 +19,8 @@ from automl.runtime.model import Model
 
 _IN_SUMMARY, _IN_DEPENDENCE, _IN_FORCE = 12, 6, 8
 _MOST_LEVELS = 6
-_EFFORT = Effort(n_background=12, per_row=50, pilot=600)  # plots need less than a row's reasons do
+# Plots need less than a row's reasons do, and show only the leading columns.
+_EFFORT = Effort(n_background=12, per_row=50, pilot=600, most_for_one_round=100)
 _BATCH_ROWS = 50
 
 
