@@ -99,7 +99,9 @@ def _fitted(spec: ViewSpec, fold: Fold) -> Encoded:
         fitted = [(columns, pipeline) for _, pipeline, columns in transformer.transformers_]
         encoded = Encoded(fold, fitted[: len(branches)], x)
         if spec.focus and spec.text != "bag":
-            shares = importance(fold)[[feature.column or 0 for feature in encoded.features]]
+            by_column = dict(enumerate(importance(fold)))
+            usual = importance(fold).mean()  # for a feature that mixes columns
+            shares = np.array([by_column.get(f.column, usual) for f in encoded.features])
             factors = (shares + 0.02 * shares.mean()) ** spec.focus
             encoded = encoded.then(Emphasis(factors / np.sqrt(np.mean(factors**2))))
         if spec.components and spec.text != "bag":

@@ -132,6 +132,7 @@ FAMILIES = [
         space=_space,
         seconds=_seconds,
         memory=_memory,
+        row_power=3,
         exact_rows=_EXACT_ROWS,
         offer=_offer,
         otherwise=f"its cost grows with the cube of the rows, and there are over {_EXACT_ROWS:,}",

@@ -118,5 +118,5 @@ def _sketch(
     if len(gradients) > n_directions:
         mixing = random.standard_normal((n_directions, len(gradients)))
     # A rare class has little curvature, so the same gradient promises it a greater gain.
-    mixing /= (hessians[:, :2000].sum(axis=1) + 1) ** 0.25
+    mixing /= (min(2000, hessians.shape[1]) * hessians.mean(axis=1) + 1) ** 0.25
     return mixing.astype(np.float32) @ gradients, hessians.mean(axis=0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.sampling import thinned
+from automl.core.sampling import thinned
 from automl.learners.losses import Loss, derivatives, first_scores
 from automl.learners.networks.curve_layer import CurveLayer
 from automl.learners.networks.optimiser import Optimiser
@@ -53,7 +54,7 @@ class Perceptron:
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
         batch = batch_size(len(x))
         row_weights = (row_weights / min(batch, len(x))).astype(np.float32)[:, None]
-        optimiser = self._optimiser(x[:500] - centre, targets, random)
+        optimiser = self._optimiser(x, targets, random)
         parts, gradients = self._parts(optimiser.weights), self._parts(optimiser.gradients)
         # Drawing afresh at each step would cost as much as the step; windows on one draw do not.
         kept = random.random((batch + 1024, self.width), np.float32) >= self.dropout
@@ -87,7 +88,8 @@ class Perceptron:
         curves[:] = random.normal(0, 0.6, curves.shape)
         for layer in layers:
             layer[:-1] = random.normal(0, (len(layer) - 1) ** -0.5, layer[:-1].shape)
-        first_inputs = with_curves(x, self._curves.places[:500], self._curves.heights(curves))
+        rows = thinned(np.arange(len(x)), 500)
+        first_inputs = with_curves(x[rows], self._curves.places[rows], self._curves.heights(curves))
         layers[0][:-1] /= max(0.3, float(first_inputs.var(axis=0).mean()) ** 0.5)
         layers[0][-1] = random.normal(0, 0.3, self.width)
         layers[-1][:-1] *= 0.2
