@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     from automl.training.plan import Inputs
     from automl.training.train import Trained
 
+if TYPE_CHECKING:
+    from optuna import Study
+
 Path = str | os.PathLike[str]
 
 
@@ -152,6 +155,13 @@ class _AutoML(Options, BaseEstimator):
     @property
     def leaderboard_(self) -> pd.DataFrame:
         return self._fitted.record.leaderboard()
+
+    @property
+    def studies_(self) -> dict[str, "Study"]:
+        """Each family's trials as an Optuna study, the best family first."""
+        from automl.search.studies import studies_of
+
+        return studies_of(self._fitted.record)
 
     @property
     def estimate_(self) -> Estimate:

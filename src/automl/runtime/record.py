@@ -1,5 +1,6 @@
 """The story of a fit, as plain data: all that the leaderboard and the report tell."""
 
+from dataclasses import field
 from typing import Any, Literal
 
 import pandas as pd
@@ -57,6 +58,7 @@ class TrialRecord:
     rounds: int = 0  # where training was stopped, for families that have rounds
     weight: float = 0.0
     note: str = ""
+    started_at: float = 0.0
 
     @property
     def name(self) -> str:
@@ -65,6 +67,19 @@ class TrialRecord:
     @property
     def seconds_per_fold(self) -> float:
         return self.seconds / len(self.fold_scores)
+
+
+@plain("range")
+class Range:
+    low: float
+    high: float
+    is_log: bool
+
+
+@plain("search_space")
+class SearchSpace:
+    ranges: dict[str, Range]  # of the settings that are numbers
+    unset: dict[str, Any]  # what a setting is in a trial that does not name it
 
 
 @plain("estimate")
@@ -101,6 +116,8 @@ class Record:
     threshold: Threshold | None = None
     protected: tuple[Protected, ...] = ()
     test: Evaluation | None = None  # of a holdout that the fit never saw
+    spaces: dict[str, SearchSpace] = field(default_factory=dict)  # by family
+    began_at: float = 0.0  # by time.time()
 
     def leaderboard(self) -> pd.DataFrame:
         """Finished trials first, best first."""

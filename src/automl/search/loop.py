@@ -109,6 +109,7 @@ class Search:
             n_first = self.folds.n_gate if trial.rival else n_folds
             trial.waiting, trial.held = [*range(n_first)], [*range(n_first, n_folds)]
             trial.latest = time.time() + self._seconds_left
+            trial.started_at = self.clock.elapsed
             self._open.append(trial)
             self._new_number()
         return None

@@ -40,5 +40,11 @@ class Recipe:
         return self.params.get("target", "plain")
 
     @property
+    def settings(self) -> Params:
+        """Its params, with the preparation that they leave unsaid."""
+        view = {PREP + name: value for name, value in vars(self.view).items()}
+        return view | {"target": self.target_form} | self.params
+
+    @property
     def model_params(self) -> Params:
         return {key: value for key, value in self.params.items() if not is_preparation(key)}

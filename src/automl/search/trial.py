@@ -41,6 +41,7 @@ class Trial:
     origin: Origin
     unit_seconds: float  # allowed to each fold
     note: str = ""
+    started_at: float | None = None  # by the clock; a skipped trial never starts
     latest: float = math.inf  # by time.time(), for all its folds
     rival: Outcome | None = None  # if set, the first folds must come close to it
     waiting: list[int] = field(default_factory=list)  # folds that may start
@@ -67,6 +68,7 @@ class Trial:
             score=score,
             fold_scores=tuple(fold_scores),
             seconds=sum(fit.seconds for fit in self.fits.values()),
+            started_at=now if self.started_at is None else self.started_at,
             finished_at=now,
             rounds=rounds,
             note="; ".join(filter(None, [self.note, reason])),

@@ -12,7 +12,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from automl.families.family import Params
 from automl.runtime.record import Origin
 from automl.search.menu import Entry
-from automl.search.recipe import PREP, Recipe
+from automl.search.recipe import Recipe
 from automl.search.results import Results
 from automl.search.trial import Outcome
 
@@ -22,7 +22,7 @@ _MOST_FAILURES = 3
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     before = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
@@ -67,7 +67,7 @@ class Tuner:
                 sampler = optuna.samplers.TPESampler(
                     n_startup_trials=N_STARTUP_TRIALS, seed=(seed + offset) % 2**32
                 )
-                with _quietly():
+                with quietly():
                     self._studies[name] = _Study(entry, optuna.create_study(sampler=sampler))
 
     def owed(self) -> list[Entry]:
@@ -104,7 +104,7 @@ class Tuner:
                     entry.defaults | trial.params,
                     "random" if n_told < N_STARTUP_TRIALS else "tuned",
                 )
-            with _quietly():
+            with quietly():
                 own.study.tell(trial, state=optuna.trial.TrialState.FAIL)
         own.is_exhausted = True
         return None
@@ -119,7 +119,7 @@ class Tuner:
         own.spent += own.last_cost * (record.origin != "portfolio")
         # TPE ignores failed trials, and would ask for the same crash again.
         loss = loss if has_score else self._worst_loss
-        with _quietly():
+        with quietly():
             if record.number in self._asked:
                 own.study.tell(self._asked.pop(record.number), loss)
             else:
@@ -136,9 +136,7 @@ class Tuner:
         ]
 
     def _add_past_trial(self, own: _Study, params: Params, loss: float) -> None:
-        recipe = Recipe(own.entry.family, params)
-        known = {PREP + name: value for name, value in vars(recipe.view).items()}
-        known |= {"target": recipe.target_form} | params
+        known = Recipe(own.entry.family, params).settings
         space: dict[str, BaseDistribution] = {
             k: d for k, d in own.entry.space.items() if k in known
         }

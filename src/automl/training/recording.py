@@ -1,5 +1,6 @@
 """What a fit keeps for the report, beside the predictor."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from automl.data.dataset import Dataset
 from automl.runtime.details import Detail
 from automl.runtime.holdout import Holdout
 from automl.runtime.record import Record
+from automl.search.studies import space_of
 from automl.training.deciding import Decided
 from automl.training.finishing import Finished
 from automl.training.plan import Plan
@@ -94,4 +96,6 @@ def record_of(
         coverage=decided.coverage,
         threshold=decided.threshold,
         protected=decided.protected,
+        spaces={name: space_of(entry) for name, entry in searched.chooser.menu.items()},
+        began_at=time.time() - setting.prober.clock.elapsed,
     )
