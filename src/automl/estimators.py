@@ -26,7 +26,7 @@ from automl.explain.explanation import shap_explanation
 from automl.report.results import Wanted, out_of_fold_table, predict_batches
 from automl.runtime.decisions import Coverage, Protected
 from automl.runtime.evaluation import Evaluation
-from automl.runtime.file import load_model, save_model
+from automl.runtime.file import load_model, packed, save_model, unpacked
 from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
@@ -263,7 +263,13 @@ class _AutoML(Options, BaseEstimator):
         return partial(compact_html, self.model_)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: held for name, held in super().__getstate__().items() if name != "_unsaved"}
+        state = {name: held for name, held in super().__getstate__().items() if name != "_unsaved"}
+        return state | ({"model_": packed(self.model_)} if "model_" in state else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "model_" in state:
+            self.model_ = unpacked(state["model_"])
 
     def save(self, path: Path, *, allow_pickle: bool = False) -> None:
         """`allow_pickle` is needed only if the model holds an estimator of your own."""

@@ -1,9 +1,11 @@
 """The model file: saving it whole, and refusing one that would not predict as it did."""
 
+import io
 import os
 import zipfile
 import zlib
 from importlib.metadata import version
+from typing import IO, Any
 
 import numpy as np
 
@@ -34,25 +36,50 @@ def _probe_scores(model: Model) -> list[list[float]]:
     return model.predictor.scores(probes).tolist()
 
 
+def _header(model: Model) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "libraries": {name: version(name) for name in _LIBRARIES},
+        "probe_scores": _probe_scores(model),
+    }
+
+
 def save_model(model: Model, path: str | os.PathLike[str], *, allow_pickle: bool = False) -> None:
     if _holds_pickle(model) and not allow_pickle:
         raise FileError(
             "This model holds your own estimator, which can only be stored as a pickle, bound to "
             "today's library versions. To accept that, save it with allow_pickle=True."
         )
-    header = {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
-        "libraries": {name: version(name) for name in _LIBRARIES},
-        "probe_scores": _probe_scores(model),
-    }
     with replacing(path) as draft:
-        write_archive(draft, header, model, compress=True)
+        write_archive(draft, _header(model), model, compress=True)
 
 
 def load_model(path: str | os.PathLike[str], *, allow_pickle: bool = False) -> Model:
+    return _read(path, str(path), allow_pickle)
+
+
+def packed(model: Model) -> bytes | Model:
+    """For pickle and skops: the file's bytes, which name no class and outlive upgrades.
+
+    A model with a user's estimator stays as it is, so that skops sees the pickle inside.
+    """
+    if _holds_pickle(model):
+        return model
+    buffer = io.BytesIO()
+    write_archive(buffer, _header(model), model, compress=False)
+    return buffer.getvalue()
+
+
+def unpacked(held: bytes | Model) -> Model:
+    if isinstance(held, Model):
+        return held
+    return _read(io.BytesIO(held), "the estimator's state", allow_pickle=False)
+
+
+def _read(source: str | os.PathLike[str] | IO[bytes], path: str, allow_pickle: bool) -> Model:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(source) as archive:
             manifest = read_manifest(archive)
             if manifest["format"] != FORMAT:
                 raise KeyError("format")
