@@ -30,13 +30,17 @@ _HOMES = {
 _SEARCHERS = ("fit", "AutoMLClassifier", "AutoMLRegressor")
 
 
-def __getattr__(name: str) -> Any:
+def _imported(name: str) -> Any:
     # Lazy, so that `automl --help` and `automl predict` never import the training libraries.
     if name not in __all__:
         raise AttributeError(f"module 'automl' has no attribute {name!r}")
     if name in _SEARCHERS:  # loads the compiled learners now, so that no time budget pays for it
         import_module("automl.training.train")
     return getattr(import_module(_HOMES.get(name, "automl.estimators")), name)
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+    __getattr__ = _imported
 
 
 def __dir__() -> list[str]:
