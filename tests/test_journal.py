@@ -7,9 +7,13 @@ import sys
 
 import psutil
 import pytest
+from sklearn.linear_model import Ridge
 from synthetic import houses, quick
 
 import automl
+from automl.core.metrics import METRICS
+from automl.search.journal import Journal
+from automl.search.results import Results
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -102,3 +106,14 @@ def test_a_file_that_is_not_a_journal_is_never_overwritten(tmp_path):
     with pytest.raises(automl.AutoMLError, match="journal"):
         automl.fit(houses(), "price", **quick("ridge", journal=notes))
     assert notes.read_text() == "my notes"
+
+
+def test_a_journal_s_pickles_open_only_beside_an_estimator_of_the_user_s(tmp_path):
+    journal = tmp_path / "run.journal"
+    own = automl.custom_family("mine", Ridge())
+    settings = {"journal": journal, "time_budget": None, "max_trials": 1, "n_jobs": 1}
+    automl.fit(houses(), "price", models=[own], **settings)
+    resumed = automl.fit(houses(), "price", models=[own], resume=True, **settings)
+    assert list(resumed.leaderboard_.family) == ["mine"]
+    with pytest.raises(automl.AutoMLError, match="pickled estimator"):
+        Journal(journal).read_trials(Results(METRICS["rmse"]), ["mine"])

@@ -44,7 +44,7 @@ def test_that_trust_lets_no_pickle_in(model, monkeypatch):
     holder = replace(model.model_, predictor=replace(predictor, members=(own,)))
     assert file.packed(holder) is holder
     with monkeypatch.context() as patch:
-        patch.setattr(file, "_holds_pickle", lambda _: False)
+        patch.setattr(file, "holds_pickle", lambda _: False)
         patch.setattr(file, "_probe_scores", lambda _: [])
         content = file.packed(holder)
     with pytest.raises(automl.AutoMLError, match="holds a pickled estimator"):

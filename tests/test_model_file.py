@@ -10,9 +10,11 @@ from synthetic import labelled, quick
 import automl
 from automl.runtime import file
 from automl.runtime.archive import read_content, read_manifest, write_archive
+from automl.runtime.forms import Pickled
 from automl.runtime.steps import Affine
 
 TABLE = labelled(["a", "b", "c"])
+WITH_NEW_FIELD = {"tag": "link", "fields": {"task": "binary", "new": 1}}
 
 
 @pytest.fixture(scope="module")
@@ -66,12 +68,26 @@ def test_the_file_is_a_manifest_and_arrays_with_no_class_paths(path):
         (lambda path: path.write_text("area,price\n1,2\n"), "not a model saved by automl"),
         (lambda path: rewrite_manifest(path, format="other"), "not a model saved by automl"),
         (lambda path: rewrite_manifest(path, version=99), "newer automl"),
+        (lambda path: rewrite_manifest(path, content={"tag": "new", "fields": {}}), "newer automl"),
+        (lambda path: rewrite_manifest(path, content=WITH_NEW_FIELD), "newer automl"),
         (lambda path: path.unlink(), "No such file"),
     ],
 )
 def test_an_unusable_file_gets_a_clear_message(path, spoil, message):
     spoil(path)
     with pytest.raises(automl.AutoMLError, match=message):
+        automl.load(path)
+
+
+def test_a_pickle_is_refused_wherever_in_the_model_it_is(model, tmp_path):
+    predictor, path = model.model_.predictor, tmp_path / "m.automl"
+    fold_model = replace(predictor.members[0].models[0], spread=Pickled(b"", "predict"))
+    members = (replace(predictor.members[0], models=(fold_model,)),)
+    odd = replace(model.model_, predictor=replace(predictor, members=members))
+    with pytest.raises(automl.AutoMLError, match="allow_pickle"):
+        file.save_model(odd, path)
+    file.save_model(odd, path, allow_pickle=True)
+    with pytest.raises(automl.AutoMLError, match="runs code"):
         automl.load(path)
 
 

@@ -31,7 +31,7 @@ from automl.runtime.holdout import Holdout
 from automl.runtime.model import Model
 from automl.runtime.record import Estimate, Selection
 from automl.runtime.uncertainty import USUAL_COVERAGE
-from automl.training.evaluating import Limits, evaluate, own_metric
+from automl.training.evaluating import Limits, evaluate, evaluate_file, own_metric
 
 if TYPE_CHECKING:
     from automl.training.plan import Inputs
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 if TYPE_CHECKING:
     from optuna import Study
 
-Path = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -217,17 +217,20 @@ class _AutoML(Options, BaseEstimator):
         X: Any,
         y: Any = None,
         *,
-        report: Path | None = None,
+        report: FilePath | None = None,
         max_drift: float | None = None,
         worst_score: float | None = None,
         ignore_drift: Sequence[str] = (),
     ) -> Evaluation:
         """Scores against the estimate, and drift. Without `y`, labels are looked for in X."""
-        model, frame = self._fitted, self._frame(X)
-        name = model.predictor.target.name
-        labels = column_named(frame, name) if y is None else as_series(y, name)
-        limits = Limits(max_drift, worst_score, _as_names(ignore_drift))
-        result = evaluate(model, frame, labels, limits, own_metric(model, self.metric))
+        model, limits = self._fitted, Limits(max_drift, worst_score, _as_names(ignore_drift))
+        name, own = model.predictor.target.name, own_metric(model, self.metric)
+        if y is None and isinstance(X, str | os.PathLike):
+            result = evaluate_file(model, X, None, limits, own)
+        else:
+            frame = self._frame(X)
+            labels = column_named(frame, name) if y is None else as_series(y, name)
+            result = evaluate(model, frame, labels, limits, own)
         if report is not None:
             from automl.report.page import write_evaluation_report
 
@@ -238,7 +241,7 @@ class _AutoML(Options, BaseEstimator):
         """A `shap.Explanation` over the columns of X; for classes, on the log-odds scale."""
         return shap_explanation(self._fitted, self._frame(X))
 
-    def report(self, path: Path) -> None:
+    def report(self, path: FilePath) -> None:
         from automl.report.page import write_report
 
         write_report(self._fitted, path)
@@ -271,7 +274,7 @@ class _AutoML(Options, BaseEstimator):
         if "model_" in state:
             self.model_ = unpacked(state["model_"])
 
-    def save(self, path: Path, *, allow_pickle: bool = False) -> None:
+    def save(self, path: FilePath, *, allow_pickle: bool = False) -> None:
         """`allow_pickle` is needed only if the model holds an estimator of your own."""
         save_model(self._fitted, path, allow_pickle=allow_pickle)
 
@@ -378,8 +381,8 @@ def stream(
     data: Any,
     target: str | None = None,
     *,
-    out: Path | None = None,
-    update: Path | None = None,
+    out: FilePath | None = None,
+    update: FilePath | None = None,
     resume: bool = False,
     checkpoint: float | None = CHECKPOINT_SECONDS,
     **options: Any,
@@ -394,7 +397,7 @@ def stream(
     return _estimator_for(model, model.record.options)
 
 
-def load(path: Path, *, allow_pickle: bool = False) -> AutoMLClassifier | AutoMLRegressor:
+def load(path: FilePath, *, allow_pickle: bool = False) -> AutoMLClassifier | AutoMLRegressor:
     """`allow_pickle` is for a model that holds a user's estimator; loading that runs code."""
     model = load_model(path, allow_pickle=allow_pickle)
     return _estimator_for(model, model.record.options)

@@ -17,8 +17,12 @@ from automl.core.arrays import Array
 T = TypeVar("T")
 Blob = Array | bytes
 
-_CLASSES: dict[str, type] = {}
+_CLASSES: dict[str, type[Any]] = {}
 _TAGS: dict[type, str] = {}
+
+
+class UnknownKind(Exception):
+    """Stored data has a tag or a field that only a later release knows."""
 
 
 def _fields_of(value: Any) -> dict[str, Any]:
@@ -70,6 +74,15 @@ def flatten(root: object) -> tuple[Any, list[Blob]]:
     return visit(root), blobs
 
 
+def has_tag(tree: Any, tag: str) -> bool:
+    """Whether plain data of this kind is anywhere in a tree that `flatten` made."""
+    if isinstance(tree, dict):
+        return tree.get("tag") == tag or has_tag([*tree.values()], tag)
+    return isinstance(tree, list) and any(
+        has_tag(item, tag) for item in tree if isinstance(item, dict | list)
+    )
+
+
 def rebuild(tree: Any, blob_at: Callable[[int], Blob]) -> Any:
     """The inverse of `flatten`. Lists come back as tuples."""
     made: list[object] = []
@@ -87,6 +100,8 @@ def rebuild(tree: Any, blob_at: Callable[[int], Blob]) -> Any:
             case {"same": number}:
                 return made[number]
             case {"tag": tag, "fields": content}:
+                if tag not in _CLASSES or content.keys() - {f.name for f in fields(_CLASSES[tag])}:
+                    raise UnknownKind(tag)
                 value = _CLASSES[tag](**{name: visit(item) for name, item in content.items()})
                 made.append(value)
                 return value

@@ -87,8 +87,8 @@ def pilot_of(model: Model, effort: Effort) -> Pilot:
             effects[job[0]] += (there + back) / (2 * n_shares)
             squares[at] += np.square((there - back) / 2).mean(axis=(0, 2)) / len(jobs)
     effects -= effects.mean(axis=1, keepdims=True)
-    costs = swap_costs, effort.most_for_one_round
-    return Pilot(parts, n_shares, rows, effects, np.sqrt(squares), *costs)
+    most = effort.most_for_one_round
+    return Pilot(parts, n_shares, rows, effects, np.sqrt(squares), swap_costs, most)
 
 
 def _chances_of_differing(rows: Array) -> Array:

@@ -99,9 +99,9 @@ def _fitted(spec: ViewSpec, fold: Fold) -> Encoded:
         fitted = [(columns, pipeline) for _, pipeline, columns in transformer.transformers_]
         encoded = Encoded(fold, fitted[: len(branches)], x)
         if spec.focus and spec.text != "bag":
-            by_column = dict(enumerate(importance(fold)))
-            usual = importance(fold).mean()  # for a feature that mixes columns
-            shares = np.array([by_column.get(f.column, usual) for f in encoded.features])
+            # A feature that mixes columns has none of its own, and gets the mean.
+            known = np.append(importance(fold), importance(fold).mean())
+            shares = known[[-1 if f.column is None else f.column for f in encoded.features]]
             factors = (shares + 0.02 * shares.mean()) ** spec.focus
             encoded = encoded.then(Emphasis(factors / np.sqrt(np.mean(factors**2))))
         if spec.components and spec.text != "bag":

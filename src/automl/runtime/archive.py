@@ -12,10 +12,19 @@ from typing import IO, Any
 import numpy as np
 
 import automl.runtime
-from automl.core.plain import Blob, flatten, rebuild
+from automl.core.plain import Blob, flatten, has_tag, rebuild
 
 _LARGE_BYTES, _TASTE_BYTES, _N_TASTES = 2**20, 2**13, 8
 _HARDLY_SMALLER = 0.7
+_PICKLE_TAG = "pickled"
+
+
+class UnwantedPickle(Exception):
+    """The archive holds a user's estimator, whose use would run code."""
+
+
+def holds_pickle(content: object) -> bool:
+    return has_tag(flatten(content)[0], _PICKLE_TAG)
 
 
 def write_archive(
@@ -51,7 +60,9 @@ def read_manifest(archive: zipfile.ZipFile) -> Any:
     return json.loads(archive.read("manifest.json"))
 
 
-def read_content(archive: zipfile.ZipFile, manifest: Any) -> Any:
+def read_content(archive: zipfile.ZipFile, manifest: Any, allow_pickle: bool = False) -> Any:
+    if not allow_pickle and has_tag(manifest["content"], _PICKLE_TAG):
+        raise UnwantedPickle
     for module in pkgutil.iter_modules(automl.runtime.__path__):
         import_module(f"automl.runtime.{module.name}")  # each registers its tags
     names = set(archive.namelist())

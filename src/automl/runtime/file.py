@@ -10,25 +10,22 @@ from typing import IO, Any
 import numpy as np
 
 from automl.core.errors import FileError
+from automl.core.plain import UnknownKind
 from automl.core.writing import replacing
 from automl.data.table import Table
-from automl.runtime.archive import read_content, read_manifest, write_archive
-from automl.runtime.forms import Pickled
+from automl.runtime.archive import (
+    UnwantedPickle,
+    holds_pickle,
+    read_content,
+    read_manifest,
+    write_archive,
+)
 from automl.runtime.model import Model
-from automl.runtime.steps import Chain, Step
 
 FORMAT = "flowchart-automl model"
 FORMAT_VERSION = 1
 _LIBRARIES = ("flowchart-automl", "numpy", "scipy", "pandas", "numba", "catboost", "scikit-learn")
 _N_PROBES = 8
-
-
-def _is_pickled(step: Step) -> bool:
-    return any(map(_is_pickled, step.steps)) if isinstance(step, Chain) else type(step) is Pickled
-
-
-def _holds_pickle(model: Model) -> bool:
-    return any(_is_pickled(m.form) for member in model.predictor.members for m in member.models)
 
 
 def _probe_scores(model: Model) -> list[list[float]]:
@@ -46,7 +43,7 @@ def _header(model: Model) -> dict[str, Any]:
 
 
 def save_model(model: Model, path: str | os.PathLike[str], *, allow_pickle: bool = False) -> None:
-    if _holds_pickle(model) and not allow_pickle:
+    if holds_pickle(model) and not allow_pickle:
         raise FileError(
             "This model holds your own estimator, which can only be stored as a pickle, bound to "
             "today's library versions. To accept that, save it with allow_pickle=True."
@@ -64,7 +61,7 @@ def packed(model: Model) -> bytes | Model:
 
     A model with a user's estimator stays as it is, so that skops sees the pickle inside.
     """
-    if _holds_pickle(model):
+    if holds_pickle(model):
         return model
     buffer = io.BytesIO()
     write_archive(buffer, _header(model), model, compress=False)
@@ -82,9 +79,17 @@ def _read(source: str | os.PathLike[str] | IO[bytes], path: str, allow_pickle: b
         with zipfile.ZipFile(source) as archive:
             manifest = read_manifest(archive)
             if manifest["format"] != FORMAT:
-                raise KeyError("format")
-            is_newer = manifest["version"] > FORMAT_VERSION
-            model: Model | None = None if is_newer else read_content(archive, manifest)
+                raise ValueError("another format")
+            if manifest["version"] > FORMAT_VERSION:
+                raise UnknownKind
+            model: Model = read_content(archive, manifest, allow_pickle)
+    except UnknownKind as error:
+        raise FileError(f"{path} is from a newer automl. Upgrade flowchart-automl.") from error
+    except UnwantedPickle as error:
+        raise FileError(
+            f"{path} holds a pickled estimator, and opening it runs code. If you trust its source, "
+            "load it in Python with allow_pickle=True."
+        ) from error
     except OSError as error:
         raise FileError(f"Cannot open the model {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
@@ -92,16 +97,6 @@ def _read(source: str | os.PathLike[str] | IO[bytes], path: str, allow_pickle: b
             f"{path} is not a model saved by automl, or it was cut short or damaged. "
             "Copy it again from where it was made."
         ) from error
-    if model is None:
-        raise FileError(
-            f"{path} is in format {manifest['version']}, from a newer automl; this one reads up to "
-            f"format {FORMAT_VERSION}. Upgrade flowchart-automl."
-        )
-    if _holds_pickle(model) and not allow_pickle:
-        raise FileError(
-            f"{path} holds a pickled estimator, and opening it runs code. If you trust its source, "
-            "load it in Python with allow_pickle=True."
-        )
     if not np.allclose(_probe_scores(model), manifest["probe_scores"], rtol=1e-3, atol=1e-3):
         pins = " ".join(f"{name}=={number}" for name, number in manifest["libraries"].items())
         raise FileError(

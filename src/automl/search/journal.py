@@ -17,10 +17,10 @@ import numpy as np
 from automl.core.errors import FileError
 from automl.core.findings import Finding
 from automl.core.options import Options
-from automl.core.plain import plain
+from automl.core.plain import UnknownKind, plain
 from automl.core.progress import log
 from automl.data.dataset import Dataset
-from automl.runtime.archive import read_content, read_manifest, write_archive
+from automl.runtime.archive import UnwantedPickle, read_content, read_manifest, write_archive
 from automl.search.results import Results
 from automl.search.trial import Outcome
 
@@ -65,9 +65,9 @@ def _packed(content: object) -> bytes:
     return buffer.getvalue()
 
 
-def _unpacked(blob: bytes) -> Any:
+def _unpacked(blob: bytes, allow_pickle: bool = False) -> Any:
     with zipfile.ZipFile(io.BytesIO(blob)) as archive:
-        return read_content(archive, read_manifest(archive))
+        return read_content(archive, read_manifest(archive), allow_pickle)
 
 
 class Journal:
@@ -86,11 +86,21 @@ class Journal:
             connection.execute("PRAGMA synchronous = OFF")
             with connection:
                 yield connection
+        except UnknownKind as error:
+            raise self._too_new() from error
+        except UnwantedPickle as error:
+            raise FileError(
+                f"The run journal {self.path} holds a pickled estimator, but this fit has none of "
+                "your own. Fit without resume, or give the original models."
+            ) from error
         except (sqlite3.Error, zipfile.BadZipFile) as error:
             raise FileError(f"Cannot use the run journal {self.path}: {error}.") from error
         finally:
             if connection is not None:
                 connection.close()
+
+    def _too_new(self) -> FileError:
+        return FileError(f"{self.path} is from a newer automl. Upgrade flowchart-automl.")
 
     def _check_format(self) -> None:
         with self._transaction() as database:
@@ -99,7 +109,7 @@ class Journal:
                     f"{self.path} exists and is not a run journal. Choose another path."
                 )
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise FileError(f"{self.path} is from a newer automl. Upgrade flowchart-automl.")
+                raise self._too_new()
 
     def _is_started(self) -> bool:
         return self.path is not None and self.path.exists() and self.path.stat().st_size > 0
@@ -123,14 +133,14 @@ class Journal:
                 )
         return header
 
-    def read_trials(self, results: Results, families: list[str]) -> int:
+    def read_trials(self, results: Results, families: list[str], allow_pickle: bool = False) -> int:
         """Add the stored trials of these families to `results`; return the next trial's number."""
         last = -1
         with self._transaction() as database:
             for last, stored, models in database.execute("SELECT * FROM trials ORDER BY number"):  # noqa: B007
                 outcome: Outcome = _unpacked(stored)
                 if outcome.record.family in families:
-                    results.add(outcome, _unpacked(models) if models else ())
+                    results.add(outcome, _unpacked(models, allow_pickle) if models else ())
         return last + 1
 
     def begin(self, header: Header) -> None:

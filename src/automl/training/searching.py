@@ -7,6 +7,7 @@ from functools import cache, partial
 from automl.core.errors import AutoMLError
 from automl.core.findings import Finding
 from automl.core.options import Options
+from automl.families.catalogue import all_families
 from automl.runtime.record import TrialRecord
 from automl.search.journal import Journal
 from automl.search.loop import Search
@@ -48,7 +49,8 @@ def search(
         menu = menu_for(plan.selection, options, folds.judge.problem, setting.work)
     results = Results(plan.metric)
     chooser = Chooser(options, setting, results, menu)
-    next_number = journal.read_trials(results, list(menu)) if options.resume else 0
+    has_own = any(entry.family is not all_families().get(name) for name, entry in menu.items())
+    next_number = journal.read_trials(results, list(menu), has_own) if options.resume else 0
 
     baseline_score = folds.judge.best_score(setting.baseline)
     baseline_loss = float(folds.judge.row_losses(setting.baseline).mean())

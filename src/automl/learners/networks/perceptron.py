@@ -10,7 +10,6 @@ import numpy as np
 
 from automl.core.arrays import Array
 from automl.core.sampling import thinned
-from automl.core.sampling import thinned
 from automl.learners.losses import Loss, derivatives, first_scores
 from automl.learners.networks.curve_layer import CurveLayer
 from automl.learners.networks.optimiser import Optimiser
