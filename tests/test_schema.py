@@ -245,10 +245,12 @@ def test_a_typed_frame_and_its_raw_text_are_read_alike():
     typed = pd.read_csv(io.StringIO(CSV), parse_dates=["day"], date_format="ISO8601")
     raw = pd.read_csv(io.StringIO(CSV), dtype="str", keep_default_na=False, na_values=[""])
     raw.attrs["separator"] = ","
+    # pandas 3.0 turns NaT into 1970 in the frame that it converts.
+    in_arrow = typed.copy().convert_dtypes(dtype_backend="pyarrow")
     for training in typed, raw:
         schema = schema_of(training)
         expected = np.column_stack([read(training, name).values for name in training])
-        for frame in raw, typed, typed.convert_dtypes(dtype_backend="pyarrow"):
+        for frame in raw, typed, in_arrow:
             assert_array_equal(parse(schema, frame).table.values, expected)
 
 
