@@ -6,6 +6,7 @@ import joblib
 import numpy as np
 
 from automl.core.memory import reuse_freed_arrays
+from automl.families.catalogue import all_families
 from automl.families.tree_export import build_trees
 from automl.learners.boosting.booster import Booster
 from automl.learners.networks.perceptron import Perceptron
@@ -15,8 +16,9 @@ from automl.search.unit import Cache, Fitted, Unit, run_unit
 
 @cache
 def warm_up() -> None:
-    """Load the compiled code, or compile it the first time, so that no unit's time does."""
+    """Load the families and the compiled code, or compile it, so that no unit's time does."""
     reuse_freed_arrays()
+    all_families()
     x = np.arange(8, dtype=np.float32).reshape(4, 2)
     booster = Booster(loss="squared")
     next(booster.train(x, x[:, :1], None))
