@@ -478,3 +478,35 @@ def test_a_table_that_alternates_shows_both_its_halves():
     frame = file(";", a=["1.250", "2,5"] * 1_000, b=["1.250", "3.500"] * 1_000)
     assert read(frame, "b").values[0] == 1250
     assert read(file(a=["1", "north"] * 190)).column.kind == "category"
+
+
+@pytest.mark.parametrize("slip", ["31/04/23", "29/02/23", "00/05/23", "32/01/23"])
+def test_one_impossible_date_does_not_put_the_year_first(slip):
+    days = pd.date_range("2023-01-01", periods=60, freq="5D")
+    reading = read(file(a=[*days.strftime("%d/%m/%y"), slip]))
+    assert reading.values[:-1].tolist() == [seconds(d.year, d.month, d.day) for d in days]
+    assert reading.strays == (slip,)
+
+
+@pytest.mark.parametrize("spelling", ["15/%m/%y", "15.%m.%y", "15-%m-%y"])
+@pytest.mark.parametrize("n_months", [12, 40])
+def test_the_same_day_of_each_month_keeps_its_year_last(spelling, n_months):
+    months = pd.date_range("2021-01-01", periods=n_months, freq="MS")
+    reading = read(file(a=months.strftime(spelling)))
+    assert reading.values.tolist() == [seconds(m.year, m.month, 15) for m in months]
+
+
+@pytest.mark.parametrize("codes", [["14.4.2", "15.6.1", "16.1.2"], ["12-3-4", "10-1-2", "14-2-7"]])
+def test_versions_and_shelf_codes_are_no_dates(codes):
+    assert read(file(a=codes * 3)).column.kind == "category"
+
+
+def test_days_of_2001_are_not_the_firsts_of_months():
+    days = pd.date_range("2001-01-01", periods=60, freq="5D")
+    assert read(file(a=days.strftime("%d/%m/%y"))).values[3] == seconds(2001, 1, 16)
+
+
+def test_two_new_months_are_read_as_the_fit_read_its_own():
+    schema = schema_of(file(a=["01.09.23", "01.10.23", "01.11.23"]))
+    new = parsed(schema, file(a=["01.12.23", "01.01.24"]))
+    assert new.tolist() == [seconds(2023, 12, 1), seconds(2024, 1, 1)]

@@ -196,17 +196,24 @@ def year_is_first(cells: Iterable[object]) -> bool | None:
     behind = [day for a, b, y in dates if (day := _day(y, b, a) or _day(y, a, b))]
     if len(ahead) < 0.9 * len(dates) or not ahead:
         return False
-    if len(ahead) > len(behind):
+    # In these years the first part could be a day. A slip or two, as in 32/01/23, proves nothing.
+    unproven = [day for day in ahead if 2001 <= day.year <= 2031]
+    if not unproven or len(unproven) < 0.98 * len(ahead) - 1:
         return True
     american = [day for m, d, y in dates if (day := _day(y, m, d))]
-    for is_first, days in (False, behind), (False, american), (True, ahead):
-        if len(days) >= max(3, len(ahead)) and all(map(_is_edge_of_month, days)):
-            return is_first
+    for days in behind, american:
+        if len(days) >= max(2, len(ahead)) and all(map(_is_edge_of_month, days)):
+            return False
     # Days range more widely than years do, and from one end of a month to the other.
-    firsts, lasts = np.ptp([(day.year % 100, day.day) for day in ahead], axis=0)
+    firsts, lasts = np.ptp([(day.year, day.day) for day in unproven], axis=0)
+    if firsts < 28 and len(ahead) >= 3 and all(map(_is_edge_of_month, ahead)):
+        return True
     if lasts < firsts or (lasts == firsts and matches[0][2] != "-"):
         return False
-    return True if lasts >= 28 else None
+    if lasts >= 28:
+        return True
+    is_same_day_each_month = firsts == 0 and len(unproven) > 2 * (lasts + 1)
+    return False if is_same_day_each_month else None
 
 
 def read_dates(texts: list[str], day_first: bool | None, year_first: bool) -> list[float | None]:
