@@ -395,3 +395,8 @@ def test_the_command_does_not_pay_for_the_search():
     code = "import sys, automl.cli, automl.training.streaming.run, automl.report.page"
     code += "; sys.exit(any(name.startswith('automl.search') for name in sys.modules))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_path_that_the_system_rejects_gets_a_message():
+    with pytest.raises(automl.AutoMLError, match="Cannot read"):
+        automl.stream("x" * 300, "clicked")

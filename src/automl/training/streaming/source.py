@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -45,9 +46,15 @@ def chunks_of(
         raise _not_the_same(start)
 
 
+def _is_pipe(path: str | os.PathLike[str]) -> bool:
+    with suppress(OSError):  # which the reader puts into words
+        return path == "-" or Path(path).is_fifo()
+    return False
+
+
 def _sheets(data: Any, expected: Collection[str], stopper: Stopper) -> Iterator[Sheet]:
     if isinstance(data, str | os.PathLike):
-        if data == "-" or Path(data).is_fifo():
+        if _is_pipe(data):
             return read_in_chunks(data, expected=expected, chunk_bytes=_PIPE_BYTES, stopper=stopper)
         return read_in_chunks(data, expected=expected, chunk_bytes=CHUNK_BYTES)
     frame = as_frame(data)
