@@ -58,3 +58,9 @@ def test_mlflow_saves_and_loads_it(model, rows, tmp_path, monkeypatch):
     mlflow.sklearn.save_model(model, path, skops_trusted_types=TRUSTED, pip_requirements=[])
     assert_array_equal(mlflow.pyfunc.load_model(path).predict(rows), model.predict(rows))
     assert mlflow.sklearn.load_model(path).estimate_ == model.estimate_
+
+
+def test_a_model_pickles_to_the_same_bytes_at_any_time(model, monkeypatch):
+    before = pickle.dumps(model)
+    monkeypatch.setattr("time.localtime", lambda *_: (2001, 2, 3, 4, 5, 6))
+    assert pickle.dumps(model) == before

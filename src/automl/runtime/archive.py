@@ -31,20 +31,22 @@ def write_archive(
     destination: Path | IO[bytes], header: dict[str, Any], content: object, *, compress: bool
 ) -> None:
     tree, blobs = flatten(content)
-    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    with zipfile.ZipFile(destination, "w", method, compresslevel=1) as archive:
-        archive.writestr("manifest.json", json.dumps(header | {"content": tree}, allow_nan=False))
+    with zipfile.ZipFile(destination, "w") as archive:
+
+        def add(name: str, stored: str | bytes, is_packed: bool) -> None:
+            # With no date, one model always gives the same bytes, which caches go by.
+            method = zipfile.ZIP_DEFLATED if is_packed else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), stored, method, compresslevel=1)
+
+        add("manifest.json", json.dumps(header | {"content": tree}, allow_nan=False), compress)
         for position, blob in enumerate(blobs):
             if isinstance(blob, bytes):
-                archive.writestr(f"{position}.bin", blob)
+                add(f"{position}.bin", blob, compress)
             else:
                 buffer = io.BytesIO()
                 np.save(buffer, blob, allow_pickle=False)
                 stored = buffer.getvalue()
-                is_packed = compress and _is_worth_packing(stored)
-                archive.writestr(
-                    f"{position}.npy", stored, None if is_packed else zipfile.ZIP_STORED
-                )
+                add(f"{position}.npy", stored, compress and _is_worth_packing(stored))
 
 
 def _is_worth_packing(content: bytes) -> bool:
