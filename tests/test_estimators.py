@@ -74,3 +74,14 @@ def test_a_column_that_the_model_relies_on_may_not_be_blank_throughout():
         model.predict(table.assign(area="twelve"))
     assert np.isfinite(model.predict(table.assign(area=np.nan).head(3))).all()
     assert model.score(table.assign(noise=np.nan), table.price) > 0.9
+
+
+def test_names_may_be_a_frames_columns_a_set_or_an_array():
+    table = houses()
+    y, options = table.pop("price"), quick("ridge", n_jobs=1)
+    model = automl.AutoMLRegressor(drop=table.columns[:2], **options).fit(table, y)
+    assert model.model_.record.options["drop"] == ("area", "age")
+    model.refit(table, y, drop={"area", "age", "noise"})
+    assert [column.name for column in model.model_.predictor.schema.columns] == ["district"]
+    model = automl.fit(houses(), "price", drop=np.array(["area", "age"]), **options)
+    assert model.model_.record.options["drop"] == ("area", "age")

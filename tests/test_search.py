@@ -183,6 +183,9 @@ def test_worker_counts_follow_the_usable_cores(monkeypatch):
         ({"models": "ridge"}, "models must be a list"),
         ({"monotone": {"district": 1}}, "'district' was read as category"),
         ({"spaces": {"ridge": {"prep.number": "robust"}}}, "Did you mean 'numbers'"),
+        ({"models": ["lightgbm"], "spaces": {"lightgbm": {"num_leafs": [7]}}}, "'num_leaves'"),
+        ({"time_budget": True}, "time_budget must be a positive number"),
+        ({"ensemble": houses().area > 0}, "ensemble must be true or false"),
     ],
 )
 def test_a_bad_option_is_named(options, message):

@@ -72,3 +72,13 @@ def test_trials_are_logged_and_optuna_stays_silent(caplog, monkeypatch):
     assert {record.name for record in caplog.records} == {"automl"}
     assert "logistic_0: ROC AUC" in caplog.text
     assert optuna.logging.get_verbosity() == logging.INFO
+
+
+def test_a_grid_keeps_its_settings_and_its_failures():
+    spaces = {"logistic": {"C": [-1.0, 0.1, 10.0]}}
+    options = quick("logistic", trials=3, n_jobs=1, metric="log_loss", spaces=spaces)
+    model = automl.fit(labelled(["no", "yes"], 60), "grade", **options)
+    study = model.studies_["logistic"]
+    states = {trial.params["C"]: trial.state for trial in study.trials}
+    assert states[-1.0] == TrialState.FAIL and len(states) == 3
+    assert study.best_params == {"C": model.leaderboard_.params[0]["C"]}

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from automl.core.arrays import Array
 from automl.core.errors import DataError, OptionError
-from automl.core.options import Options, check_names
+from automl.core.options import DEFAULTS, Options, check_names, with_lists
 from automl.core.streams import CHECKPOINT_SECONDS
 from automl.data.files import read_table
 from automl.data.frames import as_frame, as_series, column_named
@@ -34,11 +34,10 @@ from automl.runtime.uncertainty import USUAL_COVERAGE
 from automl.training.evaluating import Limits, evaluate, evaluate_file, own_metric
 
 if TYPE_CHECKING:
+    from optuna import Study
+
     from automl.training.plan import Inputs
     from automl.training.train import Trained
-
-if TYPE_CHECKING:
-    from optuna import Study
 
 FilePath = str | os.PathLike[str]
 
@@ -81,7 +80,7 @@ class _AutoML(Options, BaseEstimator):
             extras = column(sample_weight, "weight"), column(groups, "group"), column(times, "time")
             return Inputs(frame, target, self._task, *extras)
 
-        return self._keep(train(read, self), read, has_names=_has_names(X))
+        return self._keep(train(read, Options(**self._options())), read, has_names=_has_names(X))
 
     def refit(
         self,
@@ -110,7 +109,7 @@ class _AutoML(Options, BaseEstimator):
             data, y = self._frame(data), as_series(y, target).rename(target)
         labels = target if y is None else y
         read = partial(inputs_from, _snapshot(data), labels, test=test, **beside)
-        trained = refit(model, read, self.get_params(deep=False), options, _as_names(use))
+        trained = refit(model, read, self._options(), with_lists(options), _as_names(use))
         return self.set_params(**options)._keep(trained, read, hasattr(self, "feature_names_in_"))
 
     def using(self, names: str | Sequence[str]) -> Self:
@@ -122,11 +121,14 @@ class _AutoML(Options, BaseEstimator):
             raise OptionError(
                 f"A stored model does not hold its training rows: call refit(data, use={names!r})."
             )
-        options = self.get_params(deep=False)
+        options = self._options()
         trained = refit(model, unsaved.read, options, {}, _as_names(names))
         trained = replace(trained, model=with_leaderboard_of(model.record, trained.model))
         has_names = hasattr(self, "feature_names_in_")
         return type(self)(**options)._keep(trained, unsaved.read, has_names)
+
+    def _options(self) -> dict[str, Any]:
+        return with_lists({name: getattr(self, name) for name in DEFAULTS})
 
     def _keep(
         self, trained: "Trained", read: Callable[[], "Inputs"], has_names: bool = True
@@ -373,7 +375,7 @@ def fit(
 
     check_names(options)
     read = partial(inputs_from, _snapshot(data), target, task, sample_weight, groups, times, test)
-    trained = train(read, Options(**options))
+    trained = train(read, Options(**with_lists(options)))
     return _estimator_for(trained.model, options)._keep(trained, read)
 
 
@@ -390,7 +392,7 @@ def stream(
     """Learn from a file of any size, or a frame, in one pass. docs/streams.md lists the options."""
     from automl.training.streaming.run import learn_stream
 
-    arguments = {"target": target} | options
+    arguments = {"target": target} | with_lists(options)
     model = learn_stream(
         data, arguments, out=out, update=update, resume=resume, checkpoint=checkpoint
     )

@@ -1,7 +1,7 @@
 """The options of a fit, declared once for the constructor, the command line and run files."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike
@@ -30,7 +30,11 @@ def _option(default: Any, spec: Spec) -> Any:
 
 
 def _is_switch(value: Any) -> bool:
-    return value in (True, False)
+    return isinstance(value, Hashable) and value in (True, False)
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf
 
 
 def _is_count(value: Any) -> bool:
@@ -62,10 +66,7 @@ def _count(help: str) -> Any:
 
 
 def _cost(help: str) -> Any:
-    def accepts(value: Any) -> bool:
-        return isinstance(value, Real) and 0 < float(value) < math.inf
-
-    return _option(None, Spec(help, "a positive number", accepts, "number"))
+    return _option(None, Spec(help, "a positive number", _is_positive, "number"))
 
 
 def _names(help: str) -> Any:
@@ -81,9 +82,7 @@ class Options:
         Spec(
             "Seconds for the whole fit; none turns the clock off.",
             "a positive number of seconds, or None",
-            lambda value: (
-                value is None or (isinstance(value, Real) and 0 < float(value) < math.inf)
-            ),
+            lambda value: value is None or _is_positive(value),
             "number",
             flag="--time",
         ),
@@ -133,7 +132,7 @@ class Options:
         Spec(
             "The most milliseconds that predicting one row may take, on this machine.",
             "a positive number of milliseconds",
-            lambda value: isinstance(value, Real) and 0 < float(value) < math.inf,
+            _is_positive,
             "number",
         ),
     )
@@ -233,6 +232,22 @@ class Options:
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
 DEFAULTS: dict[str, Any] = {option.name: option.default for option in fields(Options)}
+
+
+def with_lists(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Names may come as a frame's columns, an array or a set, but the rest of a fit sees lists.
+
+    >>> with_lists({"drop": {"b", "a"}, "cv": 3})
+    {'drop': ['a', 'b'], 'cv': 3}
+    """
+
+    def listed(names: Any) -> Any:
+        if isinstance(names, Set):
+            return sorted(names, key=str)
+        return names.tolist() if hasattr(names, "tolist") else names
+
+    of_names = [name for name, spec in SPECS.items() if spec.typed_as == "names"]
+    return {name: listed(value) if name in of_names else value for name, value in options.items()}
 
 
 def check_names(names: Iterable[str]) -> None:

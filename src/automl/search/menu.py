@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import product
 from typing import Any
 
@@ -144,6 +145,7 @@ def _capped(entry: Entry, most: int) -> Entry:
 def _with_users_space(entry: Entry, given: Mapping[str, Any]) -> Entry:
     """Single values are fixed. Lists alone make a grid; any range makes it Optuna's to search."""
     settings = dict(_flattened(given))
+    _check_spelling(entry, settings)
     space = {key: d for key, value in settings.items() if (d := _distribution(key, value))}
     defaults = entry.defaults | {key: value for key, value in settings.items() if key not in space}
     choices = [d.choices for d in space.values() if isinstance(d, CategoricalDistribution)]
@@ -152,6 +154,24 @@ def _with_users_space(entry: Entry, given: Mapping[str, Any]) -> Entry:
     rank = entry.starts[0].rank
     grid = [Start(rank, dict(zip(space, values, strict=True))) for values in product(*choices)]
     return replace(entry, defaults=defaults, starts=grid, space={}, origin="grid")
+
+
+def _check_spelling(entry: Entry, settings: Params) -> None:
+    """Some libraries ignore a name that they lack, and they have many that no family declares."""
+    known = sorted({*entry.space, *(name for start in entry.starts for name in start.params)})
+    for name, meant in product(settings, known):
+        if name not in known and not is_preparation(name) and _is_slip(name, meant):
+            raise OptionError(
+                f"In spaces, {entry.family.name} has no setting {name!r}. Did you mean {meant!r}?"
+            )
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    """A letter or two apart. A digit makes another setting, as in lambda_l1 and lambda_l2."""
+    matcher = SequenceMatcher(None, name.lower(), meant.lower())
+    n_wrong = max(len(name), len(meant)) - sum(m.size for m in matcher.get_matching_blocks())
+    is_sibling = name.rstrip("12") == meant.rstrip("12")
+    return n_wrong <= 2 and matcher.ratio() >= 0.8 and not is_sibling
 
 
 def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
