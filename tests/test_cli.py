@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from contextlib import redirect_stdout
 from datetime import datetime
 from functools import partial
 
@@ -16,6 +17,7 @@ from synthetic import ROOT, houses, labelled
 
 import automl
 from automl.cli import applying, fitting, main
+from automl.cli.flags import given
 from automl.cli.workbook import with_types
 from automl.data.files import read_in_chunks
 from automl.data.schema import Column, Schema
@@ -308,3 +310,50 @@ def test_commands_import_only_what_they_need(arguments, unwanted):
     imported = {line.split("|")[-1].strip() for line in lines}
     assert "click" in imported
     assert not imported & set(unwanted)
+
+
+def test_models_that_differ_in_their_ending_keep_their_own_files(folder):
+    flags = ["--target", "grade", "--models", "logistic", "--n-jobs", 1, *QUICK]
+    run("fit", "train.csv", *flags, "--out", "loans.v1")
+    (folder / "loans.v2").write_bytes((folder / "loans.v1").read_bytes())
+    run("report", "loans.v2")
+    endings = {path.name.removeprefix("loans.") for path in folder.glob("loans.*")}
+    assert endings == {"v1", "v1.html", "v1.journal", "v2", "v2.html"}
+
+
+def test_a_command_writes_to_a_replaced_stdout():
+    with redirect_stdout(io.StringIO()) as stdout:
+        main(["predict", "model.automl", "held.csv"], standalone_mode=False)
+    assert len(pd.read_csv(io.StringIO(stdout.getvalue())).prediction) == 300
+
+
+def test_a_pair_may_have_spaces_around_its_sign():
+    assert given({"monotone": ("area = 1",)}) == {"monotone": {"area": 1}}
+
+
+def test_a_tsv_ending_may_be_in_capitals():
+    run("predict", "model.automl", "held.csv", "--out", "P.TSV")
+    assert "prediction" in pd.read_csv("P.TSV", sep="\t")
+
+
+INTERRUPTED_COLLECTION = """
+import _thread, gc
+from automl.__main__ import _spare_imports_from_collection
+
+_spare_imports_from_collection()
+import json
+assert gc.get_freeze_count() > 5000
+cycle = [type("Interrupter", (), {"__del__": _thread.interrupt_main})()]
+cycle.append(cycle)
+try:
+    del cycle
+    gc.collect()
+    print("lost")
+except KeyboardInterrupt:
+    print("heard")
+"""
+
+
+def test_ctrl_c_during_a_collection_is_heard():
+    said = subprocess.check_output([sys.executable, "-c", INTERRUPTED_COLLECTION], text=True)
+    assert said.strip() == "heard"

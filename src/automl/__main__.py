@@ -5,18 +5,23 @@ import gc
 import sys
 
 
-def _spare_imports_from_collection() -> None:
-    """The collector would walk all that is imported many times over: a third of a short command."""
+class _Freezer:
+    """The collector would walk all that is imported many times over: a third of a short command.
+
+    This hears of each import and finds nothing. A callback of the collector's would swallow Ctrl-C.
+    """
+
     n_modules = 0
 
-    def freeze_after_imports(phase: str, _: dict[str, int]) -> None:
-        nonlocal n_modules
-        if phase == "stop" and len(sys.modules) > n_modules:
-            n_modules = len(sys.modules)
+    def find_spec(self, *_: object) -> None:
+        if len(sys.modules) > self.n_modules:  # an import that fails may be tried without end
+            self.n_modules = len(sys.modules)
             gc.freeze()
 
+
+def _spare_imports_from_collection() -> None:
     gc.set_threshold(5000)
-    gc.callbacks.append(freeze_after_imports)
+    sys.meta_path.insert(0, _Freezer())
     atexit.register(gc.freeze)
 
 

@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,12 @@ from typing import Any
 import click
 
 from automl.cli.completion import complete_values, script_for
-from automl.cli.flags import fit_flags, given, names, refit_flags, scalars
-from automl.cli.output import columns_text, print_json
+from automl.cli.flags import fit_flags, given, json_flag, names, refit_flags, scalars
+from automl.cli.output import beside, columns_text, print_json
 from automl.cli.runs import Run, read_runs
 from automl.cli.streaming import stream
 from automl.core.errors import AutoMLError
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _target = click.option("--target", required=True, help="The column to predict.")
 _out = click.option("--out", help="A .csv, .tsv, .parquet or .xlsx file.  [default: stdout]")
 _out_of_fold = click.option(
@@ -29,8 +29,9 @@ class _Commands(click.Group):
         return super().main(*args, windows_expand_args=False, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        for console in (sys.stdout, sys.stderr):  # it may not have every script
-            console.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        for console in (sys.stdout, sys.stderr):
+            if isinstance(console, io.TextIOWrapper):  # its encoding may not have every script
+                console.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except AutoMLError as error:
@@ -56,7 +57,7 @@ def main() -> None:
 @click.option("--out", help="The model file; the report goes beside it.  [default: model.automl]")
 @_out_of_fold
 @fit_flags
-@_json
+@json_flag
 def fit(as_json: bool, **flags: Any) -> None:
     """Train a model, and write it and its report."""
     from automl.cli.fitting import fit_and_report
@@ -73,7 +74,7 @@ def fit(as_json: bool, **flags: Any) -> None:
 @click.option("--out", help="The model file; the report goes beside it.")
 @_out_of_fold
 @fit_flags
-@_json
+@json_flag
 def run(run_file: Path, as_json: bool, **flags: Any) -> None:
     """Fit with the settings of a TOML file; flags overrule them."""
     from automl.cli.fitting import fit_and_report
@@ -89,7 +90,7 @@ def run(run_file: Path, as_json: bool, **flags: Any) -> None:
 @click.option("--out", type=_path, help="Write the guesses as a run file.")
 @click.option("--new", metavar="FILE", help="Rows as they will be at prediction, to compare with.")
 @fit_flags
-@_json
+@json_flag
 def plan(out: Path | None, new: str | None, as_json: bool, **flags: Any) -> None:
     """Show how the data is read and which models would be tried."""
     from automl.cli.planning import show_plan
@@ -106,7 +107,7 @@ def plan(out: Path | None, new: str | None, as_json: bool, **flags: Any) -> None
 @click.option("--time", "time_budget", metavar="N", help="A limit in seconds.  [default: none]")
 @_out_of_fold
 @refit_flags
-@_json
+@json_flag
 def refit(model: str, use: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Train a model's recipes on new rows, with no search."""
     from automl.cli.fitting import refit_and_report
@@ -127,7 +128,7 @@ def refit(model: str, use: tuple[str, ...], as_json: bool, **flags: Any) -> None
 @click.option("--reasons", metavar="N", help="Add each row's strongest reasons, in words.")
 @click.option("--top", metavar="N", help="Only the likeliest or highest rows, best first.")
 @click.option("--top-class", help="The class that --top ranks by.  [default: the positive one]")
-@_json
+@json_flag
 def predict(
     model: str,
     data: str,
@@ -153,7 +154,7 @@ def predict(
 @click.argument("data")
 @_out
 @_copy
-@_json
+@json_flag
 def explain(model: str, data: str, out: str | None, copy: tuple[str, ...], as_json: bool) -> None:
     """Write SHAP values for each row and column."""
     from automl.cli import applying
@@ -170,7 +171,7 @@ def explain(model: str, data: str, out: str | None, copy: tuple[str, ...], as_js
 @click.option("--max-drift", metavar="N", help="Exit with 3 if a column drifts more; try 0.25.")
 @click.option("--ignore-drift", multiple=True, metavar="A,B", help="Columns that may drift.")
 @click.option("--worst-score", metavar="N", help="Exit with 3 if the model's metric is worse.")
-@_json
+@json_flag
 def evaluate(
     model: str,
     data: str,
@@ -186,7 +187,7 @@ def evaluate(
     from automl.training.evaluating import Limits
 
     limits = Limits(**scalars(numbers), ignore_drift=names(ignore_drift))
-    out = None if no_report else out or Path(f"{model.removesuffix('.automl')}.evaluation.html")
+    out = None if no_report else out or beside(model, ".evaluation.html")
     evaluate_file(model, data, target, out, limits, as_json)
 
 
@@ -205,7 +206,7 @@ main.add_command(stream)
 
 
 @main.command()
-@_json
+@json_flag
 def models(as_json: bool) -> None:
     """List the model families."""
     from automl.families.listing import family_facts, family_rows

@@ -1,14 +1,13 @@
 """The commands that train: fit, run and refit."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from automl.cli.display import showing_progress
-from automl.cli.output import check_destination
+from automl.cli.output import beside, check_destination, model_destination
 from automl.cli.runs import Run
 from automl.core.errors import OptionError
 from automl.core.options import Options, check_options
@@ -17,6 +16,8 @@ from automl.search.workers import dismiss_all, start_early, worker_count
 if TYPE_CHECKING:
     from automl.training.plan import Inputs
     from automl.training.train import Trained
+
+_SCORECARD = ".scorecard.csv"
 
 
 def inputs_of(run: Run) -> "Inputs":
@@ -28,7 +29,7 @@ def inputs_of(run: Run) -> "Inputs":
 
 def fit_and_report(run: Run, as_json: bool) -> dict[str, Any]:
     files, options = _destinations(run), Options(**run.options)
-    options.journal = options.journal or files["model"].with_suffix(".journal")
+    options.journal = options.journal or beside(files["model"], ".journal")
     check_options(options)
     start_early(worker_count(options.n_jobs))
     try:
@@ -51,7 +52,7 @@ def refit_and_report(
     roles = model.record.roles
     earlier = {
         "target": model.predictor.target.name,
-        "out": Path(model_path).with_suffix(".refit.automl"),
+        "out": beside(model_path, ".refit.automl"),
         "weight": roles.get("sample_weight"),
         "group": roles.get("groups"),
         "time_column": roles.get("times"),
@@ -68,11 +69,9 @@ def refit_and_report(
 
 
 def _destinations(run: Run) -> dict[str, Path]:
-    out, inputs = Path(run.out), [run.data, *filter(None, [run.test])]
-    if not out.name or out.suffix == ".html" or run.out == "-":
-        raise OptionError(f"out names the model file, such as model.automl, not {run.out!r}.")
-    files = {"model": out, "report": out.with_suffix(".html")}
-    for path in files.values():
+    out, inputs = model_destination(run.out), [run.data, *filter(None, [run.test])]
+    files = {"model": out, "report": beside(out, ".html")}
+    for path in (*files.values(), beside(out, _SCORECARD)):
         check_destination(path, *inputs)
     if run.out_of_fold is not None:
         if run.out_of_fold == "-" or Path(run.out_of_fold) in files.values():
@@ -96,7 +95,7 @@ def _deliver(trained: "Trained", files: dict[str, Path], as_json: bool) -> dict[
     save_model(model, files["model"])
     write_report(model, files["report"])
     if has_scorecard(model):
-        files["scorecard"] = files["model"].with_suffix(".scorecard.csv")
+        files["scorecard"] = beside(files["model"], _SCORECARD)
         write_scorecard(model, files["scorecard"])
     if "out_of_fold" in files:
         table = out_of_fold_table(model, trained.out_of_fold).reset_index()
@@ -106,15 +105,15 @@ def _deliver(trained: "Trained", files: dict[str, Path], as_json: bool) -> dict[
         click.echo("\n".join([*verdict(model), *decision_lines(model), wrote]))
     return files | {
         "task": model.predictor.target.task,
-        "estimate": asdict(record.estimate),
+        "estimate": record.estimate,
         "scores": record.scores,
-        "threshold": record.threshold and asdict(record.threshold),
-        "coverage": [asdict(each) for each in record.coverage],
-        "protected": [asdict(each) for each in record.protected],
+        "threshold": record.threshold,
+        "coverage": record.coverage,
+        "protected": record.protected,
         "test": record.test and evaluation_as_json(record.test),
         "winner": record.winner,
         "members": {trial.name: trial.weight for trial in record.trials if trial.weight},
         "trials": len(record.trials),
         "seconds": record.seconds,
-        "findings": [asdict(finding) for finding in record.findings],
+        "findings": record.findings,
     }

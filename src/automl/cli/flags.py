@@ -11,6 +11,8 @@ from automl.core.options import DEFAULTS, SPECS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
 
 def scalar(text: str) -> Any:
     """A number or None if the text spells one; options are checked later, in one place.
@@ -38,12 +40,10 @@ def names(typed: tuple[str, ...]) -> list[str]:
 def _pairs(typed: tuple[str, ...]) -> dict[str, Any]:
     values: dict[str, list[Any]] = {}
     for pair in names(typed):
-        name, sign, value = pair.rpartition("=")
+        name, sign, value = map(str.strip, pair.rpartition("="))
         if not sign:
             raise OptionError(f"Write {pair!r} as column=value.")
-        values.setdefault(name.strip(), []).append(
-            int(value) if value in ("1", "+1", "-1") else value
-        )
+        values.setdefault(name, []).append(int(value) if value in ("1", "+1", "-1") else value)
     return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
 

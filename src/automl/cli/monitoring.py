@@ -1,11 +1,10 @@
 """The commands that tell how good a stored model is: evaluate and report."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from automl.cli.output import check_destination, print_json
+from automl.cli.output import beside, check_destination, print_json
 from automl.cli.telling import evaluation_as_json, evaluation_lines
 from automl.runtime.file import load_model
 from automl.training import evaluating
@@ -25,8 +24,7 @@ def evaluate_file(
 
         write_evaluation_report(model, result, out)
     if as_json:
-        beside = {"estimate": asdict(model.record.estimate), "report": out}
-        print_json(evaluation_as_json(result) | beside)
+        print_json(evaluation_as_json(result) | {"estimate": model.record.estimate, "report": out})
     else:
         click.echo("\n".join([*evaluation_lines(model, result), *[f"Wrote {out}."] * bool(out)]))
     if result.breaches:
@@ -39,7 +37,7 @@ def write_again(model_path: str, out: Path | None, as_json: bool) -> None:
 
     model = load_model(model_path)
     if out is None and not as_json:
-        out = Path(model_path).with_suffix(".html")
+        out = beside(model_path, ".html")
     check_destination(out, model_path)
     if out is not None:
         write_report(model, out)

@@ -1,33 +1,40 @@
 """Results as text, JSON or a table in a file."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 import click
 
-from automl.core.errors import FileError
+from automl.core.errors import FileError, OptionError
+from automl.core.jsonable import as_json
 from automl.core.writing import check_writable
 
 
-def finite(value: Any) -> Any:
-    """JSON has no NaN."""
-    if isinstance(value, dict):
-        return {key: finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def json_text(result: Any, indent: int | None = None) -> str:
+    return json.dumps(as_json(result), indent=indent)
 
 
 def print_json(result: Any) -> None:
-    click.echo(json.dumps(finite(result), indent=2, default=str))
+    click.echo(json_text(result, indent=2))
 
 
 def columns_text(rows: list[list[str]]) -> str:
     """Aligned, but for the last column, which may be long."""
     widths = [min(40, max(map(len, cells))) for cells in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def beside(model: str | Path, ending: str) -> Path:
+    """Any other ending is part of the name, or model.v1 and model.v2 would share their files."""
+    return Path(str(model).removesuffix(".automl") + ending)
+
+
+def model_destination(out: str) -> Path:
+    path = Path(out)
+    if not path.name or path.suffix == ".html" or out == "-":
+        raise OptionError(f"out names the model file, such as model.automl, not {out!r}.")
+    return path
 
 
 def check_destination(out: str | Path | None, *inputs: str | Path, is_table: bool = False) -> None:

@@ -42,7 +42,7 @@ def show_plan(run: Run, out: Path | None, new: str | None, as_json: bool) -> Non
                 "metric": plan.metric.name,
                 "rows": len(dataset.y),
                 "columns": kinds,
-                "findings": [asdict(finding) for finding in dataset.findings],
+                "findings": dataset.findings,
                 "candidates": selection.candidates,
             }
             | asdict(selection)

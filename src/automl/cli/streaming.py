@@ -3,15 +3,13 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from automl.cli.flags import fit_flags, given, names, scalar
-from automl.cli.output import check_destination, print_json
-from automl.core.errors import OptionError
+from automl.cli.flags import fit_flags, given, json_flag, names, scalar
+from automl.cli.output import beside, check_destination, model_destination, print_json
 from automl.core.streams import ALPHAS, BITS, CHECKPOINT_SECONDS, L1, L2, READING, TASKS
 
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ def _numbers(flag: str, what: str, *default: float) -> Any:
     help=f"How often to write the model so far.  [default: {CHECKPOINT_SECONDS}]",
 )
 @click.option("--report/--no-report", default=True, help="Write the report beside the model.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_flag
 def stream(
     data: str,
     out: str | None,
@@ -68,11 +66,9 @@ def stream(
 ) -> None:
     """Learn in one pass, from a table of any size."""
     out = out or update or "model.automl"
-    files = {"model": Path(out)}
-    if not Path(out).name or Path(out).suffix == ".html" or out == "-":
-        raise OptionError(f"out names the model file, such as model.automl, not {out!r}.")
+    files = {"model": model_destination(out)}
     if report:
-        files["report"] = Path(out).with_suffix(".html")
+        files["report"] = beside(out, ".html")
     for path in files.values():
         check_destination(path, data)
 
@@ -125,14 +121,14 @@ def _tell(model: "Model", files: dict[str, Path], as_json: bool) -> None:
             "task": model.predictor.target.task,
             "rows": record.n_rows,
             "running_loss": float(running.served[-1]),
-            "estimate": asdict(record.estimate),
+            "estimate": record.estimate,
             "scores": record.scores,
             "winner": record.winner,
             "settings": {
                 t.name: t.params | {"loss": t.score, "note": t.note} for t in record.trials
             },
             "seconds": record.seconds,
-            "findings": [asdict(finding) for finding in record.findings],
+            "findings": record.findings,
         }
         print_json(files | result)
         return

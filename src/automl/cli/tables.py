@@ -1,6 +1,6 @@
 """Writing a table a piece at a time. A file appears whole or not at all."""
 
-import json
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import IO, Any
 import pandas as pd
 from pandas.io.common import get_handle, infer_compression
 
-from automl.cli.output import finite, print_json
+from automl.cli.output import json_text, print_json
 from automl.core.errors import FileError
 from automl.core.spreadsheet import as_text
 from automl.core.writing import replacing
@@ -30,7 +30,8 @@ def write_table(pieces: Iterable[pd.DataFrame], out: str | None, *, as_json: boo
             yield piece
 
     if out is None or out == "-":
-        return _write_json(pieces) if as_json else _write_text(pieces, sys.stdout.buffer, ",")
+        stdout = getattr(sys.stdout, "buffer", sys.stdout)  # a notebook's takes only text
+        return _write_json(pieces) if as_json else _write_text(pieces, stdout, ",")
     with replacing(out) as draft:
         if is_workbook(out):
             from automl.cli.workbook import write_workbook
@@ -40,7 +41,8 @@ def write_table(pieces: Iterable[pd.DataFrame], out: str | None, *, as_json: boo
             _write_parquet(counted(), draft)
         else:
             with get_handle(draft, "wb", compression=_compression(out), is_text=False) as file:
-                _write_text(counted(), file.handle, "\t" if ".tsv" in Path(out).suffixes else ",")
+                is_tabbed = ".tsv" in Path(out.lower()).suffixes
+                _write_text(counted(), file.handle, "\t" if is_tabbed else ",")
     if as_json:
         print_json({"out": out, "rows": n_rows})
     return None
@@ -55,10 +57,10 @@ def _compression(out: str) -> dict[str, Any]:
     return {"method": method}
 
 
-def _write_text(pieces: Iterable[pd.DataFrame], file: IO[bytes], separator: str) -> None:
+def _write_text(pieces: Iterable[pd.DataFrame], file: IO[Any], separator: str) -> None:
     for number, piece in enumerate(pieces):
         text = _defused(piece).to_csv(index=False, header=not number, sep=separator)
-        file.write(text.encode(errors="replace"))
+        file.write(text if isinstance(file, io.TextIOBase) else text.encode(errors="replace"))
     file.flush()
 
 
@@ -80,7 +82,7 @@ def _write_json(pieces: Iterable[pd.DataFrame]) -> None:
     opening = "["
     for piece in pieces:
         for row in piece.astype(object).where(piece.notna(), None).to_dict("records"):
-            sys.stdout.write(f"{opening}\n  {json.dumps(finite(row), default=str)}")
+            sys.stdout.write(f"{opening}\n  {json_text(row)}")
             opening = ","
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
