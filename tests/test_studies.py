@@ -1,3 +1,4 @@
+import copy
 import logging
 
 import numpy as np
@@ -82,3 +83,9 @@ def test_a_grid_keeps_its_settings_and_its_failures():
     states = {trial.params["C"]: trial.state for trial in study.trials}
     assert states[-1.0] == TrialState.FAIL and len(states) == 3
     assert study.best_params == {"C": model.leaderboard_.params[0]["C"]}
+
+
+def test_a_refit_keeps_the_settings_in_its_studies(model):
+    name = model.studies_["logistic"].best_trial.user_attrs["model"]
+    refitted = copy.deepcopy(model).refit(labelled(["no", "yes"], 100), use=name)
+    assert "C" in refitted.studies_["logistic"].best_params

@@ -54,6 +54,7 @@ def refit(
         fresh.record,
         options=changed_options(replace(options, **limits)),
         selection=model.record.selection,
+        spaces=model.record.spaces,
         findings=(Finding("refit", text), *fresh.record.findings),
     )
     return replace(trained, model=replace(fresh, record=record))

@@ -165,4 +165,5 @@ def _record(stream: Stream, stopped_because: str) -> Record:
         stopped_because=stopped_because,
         details=(Detail("", running), Detail("", stream.state())),
         examples=stream.examples,
+        began_at=time.time() - seconds,
     )
