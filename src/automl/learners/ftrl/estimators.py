@@ -129,7 +129,7 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
 
 
 class FTRLClassifier(ClassifierMixin, _FTRL):
-    """Online logistic or softmax regression. docs/streams.md lists the options.
+    """Online logistic or softmax regression. docs/reference.md lists the options.
 
     >>> colours = {"colour": ["red", "blue"] * 50}
     >>> model = FTRLClassifier().partial_fit(colours, ["stop", "go"] * 50)
@@ -198,7 +198,7 @@ class FTRLClassifier(ClassifierMixin, _FTRL):
 
 
 class FTRLRegressor(RegressorMixin, _FTRL):
-    """Online least squares. docs/streams.md lists the options."""
+    """Online least squares. docs/reference.md lists the options."""
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         return self._learn(X, y, sample_weight)
