@@ -389,7 +389,7 @@ def stream(
     checkpoint: float | None = CHECKPOINT_SECONDS,
     **options: Any,
 ) -> AutoMLClassifier | AutoMLRegressor:
-    """Learn from a file of any size, or a frame, in one pass. docs/commands.md lists the options."""
+    """Learn from a frame or a file of any size in one pass. docs/commands.md lists the options."""
     from automl.training.streaming.run import learn_stream
 
     arguments = {"target": target} | with_lists(options)
