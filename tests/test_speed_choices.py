@@ -1,5 +1,6 @@
 """What makes a fit and its predictions quick. Nothing here is timed: prices are given."""
 
+import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from automl.ensemble.refits import Order
 from automl.families.catalogue import all_families
 from automl.families.family import Workload
 from automl.features import views
+from automl.learners.networks.schedule import Schedule
 from automl.runtime.holdout import Holdout
 from automl.runtime.record import TrialRecord
 from automl.runtime.threads import in_threads
@@ -217,3 +219,18 @@ def test_the_stored_rows_of_a_table_that_alternates_have_both_classes():
     kept = Holdout(truth, np.zeros((1000, 2)), np.ones(1000)).thinned(most_values=1500)
     assert len(kept.truth) == 500
     assert 0.4 < kept.truth.mean() < 0.6
+
+
+def test_a_network_that_the_clock_hurried_is_refitted_with_the_epochs_that_it_got(monkeypatch):
+    began, asked = Schedule.__init__, []
+
+    def hurried_in_validation(self, n_rows, batch_size, epochs, deadline):
+        asked.append(epochs)
+        began(self, n_rows, batch_size, min(epochs, 4), deadline)
+
+    monkeypatch.setattr(Schedule, "__init__", hurried_in_validation)
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)  # so no workers start
+    options = quick("mlp", trials=1, cv=2, n_jobs=1, spaces={"mlp": {"epochs": 40}})
+    model = automl.fit(houses(), "price", **options)
+    assert asked[-3:] == [40, 40, 4]
+    assert model.leaderboard_.params[0]["epochs"] == 4

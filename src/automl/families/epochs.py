@@ -8,10 +8,13 @@ from typing import Protocol
 from automl.core.arrays import Array
 from automl.families.job import Job
 from automl.families.stages import Snapshots
+from automl.learners.networks.schedule import Schedule
 from automl.runtime.steps import Step
 
 
 class Learner(Protocol):
+    schedule: Schedule  # once training has begun
+
     def train(
         self, x: Array, targets: Array, weights: Array | None, deadline: float
     ) -> Iterator[tuple[int, Step]]:
@@ -31,4 +34,6 @@ def train_to_checkpoints(learner: Learner, job: Job) -> Snapshots:
             best_loss = min(best_loss, loss)
         if n_worse >= (2 if percent > 20 else 3) or percent >= (job.rounds or math.inf):
             break
-    return Snapshots(tuple(snapshots), tuple(snapshots.values()))
+    return Snapshots(
+        tuple(snapshots), tuple(snapshots.values()), learner.schedule.epochs_at_this_rate
+    )

@@ -14,6 +14,7 @@ from automl.runtime.steps import Step
 
 class Stages(ABC):
     rounds: tuple[int, ...]  # rising; (0,) for a model that has no rounds
+    epochs: float | None = None  # that a network's whole schedule came to
 
     @abstractmethod
     def at(self, stage: int) -> Step:
@@ -41,6 +42,7 @@ class SummedStages(Stages):
 class Snapshots(Stages):
     rounds: tuple[int, ...]
     steps: tuple[Step, ...]
+    epochs: float | None = None
 
     def at(self, stage: int) -> Step:
         return self.steps[stage]

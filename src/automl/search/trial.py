@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from automl.runtime.record import Origin, Status, TrialRecord
 from automl.search.judge import Judge
 from automl.search.recipe import Recipe
 from automl.search.unit import Fitted
+
+_HURRIED = 0.65  # of its epochs; a network that got more is much the one that was asked for
 
 
 @plain("outcome")
@@ -90,6 +92,14 @@ def common_round(fits: Sequence[Fitted]) -> int:
     return options[int(np.argmax(losses <= 1.0007 * losses.min()))]
 
 
+def _as_trained(recipe: Recipe, fits: Sequence[Fitted]) -> Recipe:
+    """With the epochs that the clock really left it, or a refit would train an untested model."""
+    epochs = [fit.stages.epochs for fit in fits if fit.stages.epochs is not None]
+    if not epochs or np.mean(epochs) > _HURRIED * recipe.params.get("epochs", 0):
+        return recipe
+    return replace(recipe, params=recipe.params | {"epochs": math.ceil(np.mean(epochs))})
+
+
 def pooled(fits: Sequence[Fitted], splits: Sequence[Split]) -> tuple[Array, Array]:
     """The rows that these folds validate, and their scores; repeats are averaged."""
     rounds = common_round(fits)
@@ -119,7 +129,8 @@ class Folds:
         return float(judge.row_losses(scale * scores + shift).mean())
 
     def conclude(self, trial: Trial, now: float) -> tuple[Outcome, tuple[FoldModel, ...]]:
-        fits, recipe = [trial.fits[fold] for fold in range(len(self.splits))], trial.recipe
+        fits = [trial.fits[fold] for fold in range(len(self.splits))]
+        recipe = trial.recipe = _as_trained(trial.recipe, fits)
         rounds, (_, scores) = common_round(fits), pooled(fits, self.splits)
         scale, shift = self._calibration(recipe, self.judge, scores)
         scores = (scale * scores + shift).astype(np.float32)

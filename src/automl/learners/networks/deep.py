@@ -130,7 +130,7 @@ class TorchTrainer:
         row_weights = np.ones(len(x)) if weights is None else weights / weights.mean()
         inputs, wanted, shares = map(as_tensor, (x, targets.astype(float), row_weights))
 
-        schedule = Schedule(len(x), self.batch_size, self.epochs, deadline)
+        schedule = self.schedule = Schedule(len(x), self.batch_size, self.epochs, deadline)
         with _one_thread():
             for rows in map(as_tensor, schedule.batches(self.random)):
                 losses = _row_losses(self.loss, forward(network, inputs[rows]), wanted[rows])

@@ -61,7 +61,7 @@ class Perceptron:
         noise = random.standard_normal((len(masks), x.shape[1]), np.float32)
         noise *= self.jitter * thinned(x, 50_000).std(axis=0)
 
-        schedule = Schedule(len(x), batch, self.epochs, deadline)
+        schedule = self.schedule = Schedule(len(x), batch, self.epochs, deadline)
         for rows in schedule.batches(random):
             windows = random.integers(1024, size=self.depth if self.dropout else 0)
             dropped = [masks[start : start + len(rows)] for start in windows]

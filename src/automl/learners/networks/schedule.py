@@ -47,6 +47,11 @@ class Schedule:
         warmth = min(1, self.n_steps_taken / _WARM_UP_STEPS)
         return warmth * (0.51 + 0.49 * math.cos(math.pi * self._progress))
 
+    @property
+    def epochs_at_this_rate(self) -> float:
+        """How many the whole schedule comes to: fewer than asked for, if the clock hurries it."""
+        return self.n_steps_taken / self._n_batches / self._progress
+
     def checkpoints_passed(self) -> tuple[int, ...]:
         """Since the last call."""
         n_before, self._n_passed = self._n_passed, bisect(CHECKPOINTS, 100 * self._progress)
