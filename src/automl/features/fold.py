@@ -43,8 +43,11 @@ class Fold:
         """One in every so many of its rows."""
         if every == 1:
             return self
-        kept = one_in(every, len(self.rows))
-        return self.remembered(("part", every), lambda: replace(self, rows=self.rows[kept]))
+
+        def draw() -> Fold:
+            return replace(self, rows=self.rows[one_in(every, len(self.rows))])
+
+        return self.remembered(("part", every), draw)
 
     @cached_property
     def y(self) -> Array:

@@ -44,9 +44,8 @@ def menu_for(
     families, menu = known_families(options), {}
     challengers = [families[c.family] for c in selection.choices if c.role == "challenger"]
     has_workhorse = any(family.is_workhorse for family in challengers)
-    boosters = [
-        f for f in map(families.__getitem__, selection.candidates) if "counts" in f.abilities
-    ]
+    candidates = [families[name] for name in selection.candidates]
+    boosters = [family for family in candidates if "counts" in family.abilities]
     first_booster = min(boosters, key=lambda family: family.starts(work)[0].rank, default=None)
     most_for_a_pick = 0.025 * (options.time_budget or 60)
     for choice in selection.choices:

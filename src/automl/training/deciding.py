@@ -27,7 +27,7 @@ class Decided:
 
 
 def decide(options: Options, plan: Plan, setting: Setting, finished: Finished) -> Decided:
-    judge, clock = finished.blender.judge, setting.prober.clock
+    judge, clock = finished.blender.judge, setting.clock
     dataset, rows = judge.problem.dataset, judge.rows
     folds = np.zeros(len(dataset.y), np.int32)
     for number, (_, valid) in reversed(list(enumerate(setting.folds.splits))):

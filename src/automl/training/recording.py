@@ -89,7 +89,7 @@ def record_of(
         estimate=assessment.estimate,
         scores=all_scores(dataset.target.task, predictions),
         holdout=made.thinned(),
-        seconds=setting.prober.clock.elapsed,
+        seconds=setting.clock.elapsed,
         stopped_because=searched.stopped_because,
         details=finished.assembled.details + tuple(Detail("", extra) for extra in extras),
         examples=_examples(dataset, blender.judge.rows, made, setting.seed),
@@ -97,5 +97,5 @@ def record_of(
         threshold=decided.threshold,
         protected=decided.protected,
         spaces={name: space_of(entry) for name, entry in searched.chooser.menu.items()},
-        began_at=time.time() - setting.prober.clock.elapsed,
+        began_at=time.time() - setting.clock.elapsed,
     )
