@@ -25,6 +25,7 @@ from automl.learners.networks.schedule import Schedule
 from automl.runtime.holdout import Holdout
 from automl.runtime.record import TrialRecord
 from automl.runtime.threads import in_threads
+from automl.search import workers
 from automl.search.menu import Entry
 from automl.search.portfolio import group_of, learnt_order
 from automl.search.recipe import Recipe
@@ -230,6 +231,7 @@ def test_a_network_that_the_clock_hurried_is_refitted_with_the_epochs_that_it_go
 
     monkeypatch.setattr(Schedule, "__init__", hurried_in_validation)
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)  # so no workers start
+    monkeypatch.setattr(workers, "_spare", {})  # and none from an earlier test serves
     options = quick("mlp", trials=1, cv=2, n_jobs=1, spaces={"mlp": {"epochs": 40}})
     model = automl.fit(houses(), "price", **options)
     assert asked[-3:] == [40, 40, 4]
